@@ -1,0 +1,117 @@
+"""Checks of what users type and bring: settings, and tables of training data."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from .arrays import MEND_DATA, Array, is_number, to_floats
+from .engine import Value
+
+
+def check_count(name: str, count: Any, least: int = 1) -> int:
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral):
+        raise TypeError(f"Expected a whole number for {name}, got {count!r}. Pass an int.")
+    if int(count) < least:
+        raise ValueError(f"Expected {name} of at least {least}, got {count}. Raise it.")
+    return int(count)
+
+
+def check_rate(name: str, rate: Any, below: float = math.inf) -> float:
+    if not is_number(type(rate)):
+        raise TypeError(f"Expected a number for {name}, got {rate!r}. Pass a float.")
+    if not 0 <= rate < below:
+        raise ValueError(f"Expected 0 <= {name} < {below}, got {rate}. Choose one in that range.")
+    return float(rate)
+
+
+def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:
+    if not (isinstance(choice, str) and choice in choices):
+        raise ValueError(
+            f"Expected a known {name}, got {choice!r}. Choose from: {', '.join(choices)}."
+        )
+
+
+def column_names(X: Any) -> list[str] | None:
+    """The names in a DataFrame or a Series, or None for other data."""
+    if hasattr(X, "columns"):
+        return [str(column) for column in X.columns]
+    return None if getattr(X, "name", None) is None else [str(X.name)]
+
+
+def locate(data: Any, position: tuple[int, ...]) -> str:
+    """Name a cell as its owner knows it, such as: row 3, column 'km'."""
+    row, column = (*position, 0, 0)[:2]
+    names = column_names(data)
+    place = f"row {row}"
+    if hasattr(data, "iloc") and data.index[row] != row:
+        place += f" (index {data.index[row]})"
+    if names:
+        return f"{place}, column {names[column]!r}"
+    return f"{place}, column {column}" if len(position) > 1 else place
+
+
+def finite(data: Any, name: str, dtype: Any = None) -> Array:
+    """Data as an array of finite floats, or an error that names the first bad cell."""
+    data = data._current() if isinstance(data, Value) else data
+    try:
+        with np.errstate(over="ignore"):
+            cells = to_floats(data, dtype)
+        bad = ~np.isfinite(cells)
+    except TypeError:
+        cells = np.asarray(data, object)
+        bad = ~np.vectorize(lambda cell: is_number(type(cell)))(cells)
+        if not (cells.ndim and bad.any()):
+            raise
+    if bad.any():
+        position = np.unravel_index(bad.argmax(), bad.shape)
+        raise ValueError(
+            f"Expected finite numbers in {name}, got {cells.item(position)!r} in "
+            f"{locate(data, tuple(map(int, position)))}. {MEND_DATA}"
+        )
+    return cells
+
+
+def read_rows(X: Any, name: str = "X", dtype: Any = None) -> Array:
+    """X as a table with one row per sample. A flat X is one column."""
+    rows = finite(X, name, dtype)
+    if rows.ndim not in (1, 2) or not rows.size:
+        raise ValueError(
+            f"Expected {name} to have rows and columns, got shape {rows.shape}. "
+            "Pass at least one sample, with one row per sample and one column per input."
+        )
+    return np.ascontiguousarray(rows.reshape(len(rows), -1))
+
+
+def check_same_length(X: Array, y: Array) -> None:
+    if y.shape[:1] != X.shape[:1]:
+        raise ValueError(
+            f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "
+            "Select the same rows from both."
+        )
+
+
+def read_labels(X: Array, y: Any) -> Array:
+    """y as one label per row of X. Labels may be numbers, booleans or words."""
+    y = y._current() if isinstance(y, Value) else y
+    labels = np.asarray(y)
+    check_same_length(X, labels)
+    if labels.size != len(X):
+        raise ValueError(
+            f"Expected one label per row, got y of shape {labels.shape}. "
+            "Pass one column; for one-hot rows that is y.argmax(axis=1)."
+        )
+    if labels.dtype.kind in "OU":
+        words = [isinstance(label, str) for label in np.asarray(y, object).flat]
+        if all(words):
+            return labels.reshape(-1)
+        if 2 * sum(words) >= len(words):
+            row = words.index(False)
+            raise ValueError(
+                f"Expected a word for every label in y, got {labels.flat[row]} in "
+                f"{locate(y, (row,))}. Fill in that label or drop the row."
+            )
+    finite(y, "y")
+    return labels.reshape(-1)

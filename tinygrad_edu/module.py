@@ -1,0 +1,131 @@
+"""Module: anything that holds parameters and computes with them."""
+
+import textwrap
+from collections import deque
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from . import ops
+from .arrays import Array
+from .checks import finite
+from .dispatch import stacked
+from .engine import Value, no_grad
+
+CLASSIFYING = (ops.sigmoid, ops.softmax, ops.step, ops.sign)
+
+
+class Module:
+    """The base of every network. A subclass sets its attributes and defines `forward(x)`.
+
+    Its parameters are found by themselves: the Values among the attributes, also inside
+    lists, tuples, dicts and other Modules.
+    """
+
+    def forward(self, x: Any) -> Any:
+        """Compute the output."""
+        raise NotImplementedError(
+            f"Expected a forward method on {type(self).__name__}, got none. "
+            "Define forward(self, x)."
+        )
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self.forward(*args, **keywords)
+
+    def predict(self, X: Any) -> Array:
+        """Classes for a sigmoid, softmax, step or sign output, else numbers, as a plain array."""
+        inputs = finite(stacked(X), "X")
+        with no_grad():
+            output = stacked(self(inputs))
+        numbers = output._current()
+        if output.op in CLASSIFYING and np.isnan(numbers).any():
+            raise ValueError(
+                "Expected outputs to classify, got nan. The weights have probably overflowed: "
+                "train a new model with a lower rate."
+            )
+        if output.op is not ops.softmax and numbers.shape == (*inputs.shape[:-1], 1):
+            numbers = numbers[..., 0]
+        return np.array(classes(numbers, output.op) if output.op in CLASSIFYING else numbers)
+
+    def named_parameters(self) -> list[tuple[str, Value]]:
+        """Each trainable Value once, with its path, such as "layers.0.weight"."""
+        return [(path, x) for path, x in contents(self) if is_parameter(x)]
+
+    def parameters(self) -> list[Value]:
+        """Each trainable Value once: layer by layer, weight before bias."""
+        return [parameter for _, parameter in self.named_parameters()]
+
+    def num_parameters(self) -> int:
+        """How many numbers training can change."""
+        return sum(parameter.size for parameter in self.parameters())
+
+    def zero_grad(self) -> None:
+        """Clear the gradients, which each backward pass would otherwise add to."""
+        for parameter in self.parameters():
+            parameter.grad = None
+
+    def __setattr__(self, name: str, item: Any) -> None:
+        if is_parameter(vars(self).get(name)) and not isinstance(item, Value | None):
+            raise TypeError(
+                f"Expected a Value for parameter {name!r}, got {type(item).__name__}. "
+                f"To set its numbers, write `.{name}.data = ...`."
+            )
+        super().__setattr__(name, item)
+        contents({name: item})  # gives new parameters their names
+
+    def _details(self) -> list[str]:
+        """What the repr says before the count of parameters."""
+        return []
+
+    def _headline(self) -> str:
+        count = self.num_parameters()
+        details = [*self._details(), f"{count:,} parameter{'s' * (count != 1)}"]
+        return f"{type(self).__name__}({', '.join(details)})"
+
+    def __repr__(self) -> str:
+        lines, paths = [self._headline()], list[str]()
+        for path, item in contents(self):
+            if isinstance(item, Module) and item is not self:
+                depth = 1 + sum(path.startswith(f"{outer}.") for outer in paths)
+                lines.append(textwrap.indent(f"{path}: {item._headline()}", "  " * depth))
+                paths.append(path)
+        return "\n".join(lines)
+
+
+def is_parameter(item: Any) -> TypeGuard[Value]:
+    return isinstance(item, Value) and item.requires_grad and not item.inputs
+
+
+def classes(outputs: Any, last_op: ops.Op | None) -> Any:
+    """The class numbers that a network's outputs stand for."""
+    if last_op is ops.softmax:
+        return outputs.argmax(axis=-1)
+    return (outputs if last_op is ops.sign else outputs > 0.5).astype(int)
+
+
+_CONTAINERS = (Module, list, tuple, dict, set, deque)
+
+
+def contents(root: Any) -> list[tuple[str, Any]]:
+    """Every Module, Value and array inside root, once each, with its path. Names parameters."""
+    found: list[tuple[str, Any]] = []
+    seen = set()
+
+    def visit(prefix: str, container: Any) -> None:
+        if isinstance(container, Module):
+            container = vars(container)
+        for key, item in container.items() if isinstance(container, dict) else enumerate(container):
+            if not isinstance(item, (Value, np.ndarray, _CONTAINERS)) or id(item) in seen:
+                continue
+            seen.add(id(item))
+            path = f"{prefix}{key}"
+            if isinstance(item, (Value, np.ndarray, Module)):
+                found.append((path, item))
+            if isinstance(item, _CONTAINERS):
+                visit(f"{path}.", item)
+            elif is_parameter(item) and path.count(".") >= item._name.count("."):
+                item._name = path  # the outermost module gives the name
+
+    seen.add(id(root))
+    visit("", root)
+    return found
