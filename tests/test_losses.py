@@ -1,0 +1,76 @@
+"""The catalogue compares each loss with PyTorch. These are their edges and their guards."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from tinygrad_edu import Value, no_grad
+from tinygrad_edu.losses import binary_cross_entropy as bce
+from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
+from tinygrad_edu.losses import cross_entropy, mse
+
+
+@pytest.mark.parametrize("loss", [mse, bce, bce_logits])
+@pytest.mark.parametrize("hold", [list, np.array, pd.Series, pd.DataFrame, Value])
+def test_a_column_and_a_flat_array_are_the_same(loss, hold):
+    flat, target = [0.2, 0.7, 0.9], [False, True, True]
+    expected = loss(Value(flat), np.array(target, float)).item()
+    for prediction in Value(flat), Value(flat).reshape(3, 1), [Value(p) for p in flat]:
+        assert loss(prediction, hold(target)).item() == expected
+
+
+def test_a_column_is_not_compared_with_all_pairs():
+    assert mse(Value([[1], [2], [3]]), [1, 2, 3]).item() == 0
+
+
+def test_class_numbers_as_users_hold_them():
+    scores = Value([[1, 2, 3], [3, 1, 1]])
+    targets = [2, 0], [2.0, 0.0], [[2], [0]], pd.Series([2, 0]), np.array([2, 0], np.uint8)
+    assert len({cross_entropy(scores, target).item() for target in targets}) == 1
+
+
+@pytest.mark.parametrize("p", [[0.0, 0.0, 1.0, 1.0], [0.1, 0.3, 0.6, 1e-20]])
+def test_binary_cross_entropy_equals_pytorch_also_when_sure(p):
+    target = [0.0, 1.0, 0.0, 1.0]
+    ours, theirs = Value(p), torch.tensor(p, dtype=torch.float64, requires_grad=True)
+    expected = torch.nn.functional.binary_cross_entropy(theirs, torch.tensor(target).double())
+    expected.backward()
+    loss = bce(ours, target)
+    loss.backward()
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-14)
+    assert_allclose(ours.grad, theirs.grad, rtol=1e-8)  # PyTorch rounds its 1e-12 to float32
+
+
+@pytest.mark.parametrize(
+    ("loss", "prediction", "target", "message"),
+    [
+        (mse, np.ones((3, 2)), np.ones(2), r"shape \(3, 2\).*shape \(2,\)"),
+        (mse, np.ones((1, 3)), np.ones((3, 1)), r"shape \(1, 3\).*shape \(3, 1\)"),
+        (mse, [], [], "at least one"),
+        (bce, [1.2], [1], "probabilities from 0 to 1, got 1.2"),
+        (bce, [0.5, np.nan], [1, 1], "probabilities from 0 to 1, got nan"),
+        (bce, [0.5], [-1], "targets from 0 to 1, got -1"),
+        (bce_logits, [0.5], [2], "targets from 0 to 1, got 2"),
+        (cross_entropy, np.ones((2, 3)), [0, -1], "0 to 2, got -1"),
+        (cross_entropy, np.ones((2, 3)), [3, 0], "0 to 2, got 3"),
+        (cross_entropy, np.ones((2, 3)), [0.5, 0], "0 to 2, got 0.5"),
+        (cross_entropy, np.ones((2, 3)), np.eye(2, 3), "argmax"),
+        (cross_entropy, np.ones((2, 1)), [0, 0], "2 or more classes"),
+    ],
+)
+def test_slips(loss, prediction, target, message):
+    with pytest.raises(ValueError, match=message):
+        loss(Value(prediction), target)
+
+
+def test_softmax_and_sigmoid_are_not_applied_twice():
+    z = Value([[1, 2]])
+    with no_grad():
+        evaluated = z.softmax()
+    for probabilities in z.softmax(), z.softmax()[:1], evaluated:
+        with pytest.raises(ValueError, match=r"softmax.*twice"):
+            cross_entropy(probabilities, [0])
+    with pytest.raises(ValueError, match=r"sigmoid.*twice"):
+        bce_logits(z.sigmoid().squeeze(), [0, 1])

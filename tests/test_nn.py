@@ -1,0 +1,159 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tinygrad_edu import MLP, Layer, Module, Neuron, Sequential, Standardize, Value, no_grad
+
+ROWS = np.array([[0.0, 1.0, 1.0], [1.0, 0.0, 1.0]])
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda X: X.tolist(),
+        lambda X: X.astype(int),
+        lambda X: X.astype(bool),
+        lambda X: X.astype(np.float32),
+        pd.DataFrame,
+        Value,
+        lambda X: [Value(row) for row in X],
+        lambda X: [[Value(x) for x in row] for row in X],
+    ],
+)
+def test_input_as_users_hold_it(hold):
+    model = Sequential(Standardize(ROWS), MLP([3, 4, 2], seed=0))
+    assert_array_equal(model(hold(ROWS)).data, model(ROWS).data, strict=True)
+    assert_array_equal(model.predict(hold(ROWS)), model(ROWS).data, strict=True)
+
+
+def test_a_layer_keeps_the_last_axis_and_a_neuron_has_none():
+    shapes = [model(x).shape for model in (Layer(3, 1), Neuron(3)) for x in (ROWS, ROWS[0])]
+    assert shapes == [(2, 1), (1,), (2,), ()]
+    for model in Layer(3, 1), Neuron(3):
+        assert [model.predict(x).shape for x in (ROWS, ROWS[:1], ROWS[0])] == [(2,), (1,), ()]
+
+
+@pytest.mark.parametrize(
+    ("activation", "expected"),
+    [("sigmoid", [0, 1]), ("step", [0, 1]), ("sign", [-1, 1]), ("identity", [-2.0, 3.0])],
+)
+def test_predict_gives_classes_or_numbers(activation, expected):
+    layer = Layer(1, 1, activation)
+    layer.weight.data = [[1]]
+    assert_array_equal(Sequential(layer).predict([[-2], [3]]), np.array(expected), strict=True)
+
+
+def test_predict_picks_the_likeliest_class_and_refuses_nan():
+    layer = Layer(3, 3, "softmax")
+    layer.weight.data = np.eye(3)
+    assert layer.predict([[0, 2, 1], [0, 0, 5]]).tolist() == [1, 2]
+    with pytest.raises(ValueError, match="nan in row 1, column 2"):
+        layer.predict([[0, 2, 1], [0, 0, np.nan]])
+
+
+def test_the_same_seed_gives_the_same_bits_and_the_global_state_is_left_alone():
+    state = np.random.get_state()[1:3]
+    first, again, other = (MLP([3, 4, 2], seed=seed)(ROWS).data for seed in (5, 5, None))
+    assert_array_equal(first, again)
+    assert (first != other).all()
+    np.testing.assert_equal(state, np.random.get_state()[1:3])
+
+
+@pytest.mark.parametrize(("activation", "variance"), [("tanh", 2 / 400), (Value.relu, 2 / 100)])
+def test_xavier_and_he_weights(activation, variance):
+    layer = Layer(100, 300, activation, seed=0)
+    assert layer.weight.data.var() == pytest.approx(variance, rel=0.03)
+    assert not layer.bias.data.any()
+
+
+def test_float32_models_cast_plain_input():
+    for model in Neuron(3, dtype=np.float32), MLP([3, 2, 2], dtype="float32"):
+        assert model(ROWS).dtype == Sequential(Standardize(ROWS), model)(ROWS).dtype == np.float32
+        assert {p.dtype for p in model.parameters()} == {np.dtype(np.float32)}
+
+
+def test_a_layers_neuron_is_a_live_view_of_its_row():
+    layer = Layer(3, 2, seed=0)
+    neuron = layer.neurons[1]
+    neuron.weight.data, neuron.bias.data = [1, 2, 3], -4
+    neuron.weight.data[0] = 0
+    assert layer.weight.data[1].tolist() == [0, 2, 3]
+    assert_allclose(neuron(ROWS).data, layer(ROWS).data[:, 1])
+    neuron([1, 2, 0]).backward()
+    assert layer.weight.grad.tolist() == [[0, 0, 0], [1, 2, 0]]
+    assert (neuron.weight.grad.tolist(), neuron.bias.grad) == ([1, 2, 0], 1)
+    assert neuron.num_parameters() == 4
+    neuron.zero_grad()
+    assert not layer.weight.grad.any()
+
+
+def test_standardize():
+    X = [[1, 0.1, 7], [3, 0.1, 7], [8, 0.1, 7]]
+    standardize = Standardize(X)
+    assert_allclose(standardize.std, [np.std([1, 3, 8]), 1, 1])
+    assert_allclose(standardize(X).data.mean(axis=0), 0, atol=1e-15)
+    assert standardize.parameters() == []
+
+
+class Tangle(Module):
+    def __init__(self):
+        self.scale = Value(2.0)
+        self.parts = {"first": Layer(3, 2), "more": []}
+        self.parts["more"].append(Neuron(2))
+        self.again, self.owner = (self.scale, self.parts["first"]), self
+        self.fixed, self.cached = Value(1, requires_grad=False), self.scale * 2
+
+
+def test_a_subclass_finds_each_parameter_once():
+    names = ["scale", "parts.first.weight", "parts.first.bias"]
+    names += ["parts.more.0.weight", "parts.more.0.bias"]
+    assert [name for name, _ in Tangle().named_parameters()] == names
+    assert Tangle().num_parameters() == 12
+
+
+def test_repr_lists_layers_and_counts():
+    assert repr(Sequential(Standardize(ROWS), MLP([3, 4, 1], output="sigmoid"))).split("\n") == [
+        "Sequential(21 parameters)",
+        "  layers.0: Standardize(3 -> 3, 0 parameters)",
+        "  layers.1: MLP(21 parameters)",
+        "    layers.1.layers.0: Layer(3 -> 4, tanh, 16 parameters)",
+        "    layers.1.layers.1: Layer(4 -> 1, sigmoid, 5 parameters)",
+    ]
+
+
+def test_rebinding_a_parameter_is_refused_but_other_values_rebind():
+    for p in *MLP([2, 1]).parameters(), Tangle().scale:
+        with pytest.raises(TypeError, match=r"p\.data -="), no_grad():
+            p -= 0.1 * p.grad
+    total = start = Value(1)
+    total += 2
+    assert (total.data, start.data) == (3, 1)
+    z = bias = Neuron(1).bias
+    z += total * 2  # the start of a sum, not an update
+    assert (z.data, bias.data) == (6, 0)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda: MLP([3, 1])([1, 2]), "Expected 3 inputs per sample, got 2"),
+        (lambda: Neuron(3)(np.ones((4, 5))), "Expected 3 inputs per sample, got 5"),
+        (lambda: Standardize(ROWS)([[1]]), "Expected 3 inputs per sample, got 1"),
+        (lambda: Layer(3, 1)(["a", "b", "c"]), "real numbers, got 'a'"),
+        (lambda: MLP(2, [4, 1]), r"MLP\(\[2, 4, 1\]\)"),
+        (lambda: MLP([2]), r"MLP\(\[2, 4, 1\]\)"),
+        (lambda: MLP([2, 0, 1]), "at least 1, got 0"),
+        (lambda: MLP([2, 2.5, 1]), "whole number"),
+        (lambda: MLP([2, 1], "ReLu"), "got 'ReLu'. Choose from: identity, sigmoid"),
+        (lambda: MLP([2, 1], output="softmax"), "always output 1"),
+        (lambda: MLP([10**5, 10**5]), "at most 100,000,000 weights"),
+        (lambda: Layer(2, 1, dtype=int), "np.float64 or np.float32"),
+        (lambda: Sequential([Layer(1, 1)]), r"Sequential\(\*layers\)"),
+        (lambda: setattr(Layer(1, 1), "weight", [[1]]), r"weight\.data ="),
+        (lambda: setattr(Layer(2, 1).weight, "data", [1, 1]), r"shape \(1, 2\), got \(2,\)"),
+    ],
+)
+def test_slips(slip, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        slip()
