@@ -34,6 +34,15 @@ def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:
         )
 
 
+def check_width(shape: tuple[int, ...], width: int) -> None:
+    if not (0 < len(shape) <= 2 and shape[-1] == width):
+        got = f"{shape[-1]} (shape {shape})" if 0 < len(shape) <= 2 else f"shape {shape}"
+        raise ValueError(
+            f"Expected {width} input{'s' * (width != 1)} per sample, got {got}. Pass one sample "
+            f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
+        )
+
+
 def column_names(X: Any) -> list[str] | None:
     """The names in a DataFrame or a Series, or None for other data."""
     if hasattr(X, "columns"):

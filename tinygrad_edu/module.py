@@ -107,7 +107,7 @@ _CONTAINERS = (Module, list, tuple, dict, set, deque)
 
 
 def contents(root: Any) -> list[tuple[str, Any]]:
-    """Every Module, Value and array inside root, once each, with its path. Names parameters."""
+    """Every Module and Value inside root, once each, with its path. Names parameters."""
     found: list[tuple[str, Any]] = []
     seen = set()
 
@@ -115,11 +115,11 @@ def contents(root: Any) -> list[tuple[str, Any]]:
         if isinstance(container, Module):
             container = vars(container)
         for key, item in container.items() if isinstance(container, dict) else enumerate(container):
-            if not isinstance(item, (Value, np.ndarray, _CONTAINERS)) or id(item) in seen:
+            if not isinstance(item, (Value, _CONTAINERS)) or id(item) in seen:
                 continue
             seen.add(id(item))
             path = f"{prefix}{key}"
-            if isinstance(item, (Value, np.ndarray, Module)):
+            if isinstance(item, (Value, Module)):
                 found.append((path, item))
             if isinstance(item, _CONTAINERS):
                 visit(f"{path}.", item)

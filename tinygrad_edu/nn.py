@@ -9,7 +9,7 @@ import numpy as np
 
 from . import ops
 from .arrays import FLOAT64, float_dtype
-from .checks import check_choice, check_count, read_rows
+from .checks import check_choice, check_count, check_width, read_rows
 from .dispatch import stacked
 from .engine import Value
 from .module import Module
@@ -198,7 +198,7 @@ class Standardize(Module):
         self.std[(rows == rows[0]).all(axis=0)] = 1
 
     def forward(self, x: Any) -> Value:
-        standardized = (_as_input(x, self.mean) - self.mean) / self.std
+        standardized: Value = (_as_input(x, self.mean) - self.mean) / self.std
         standardized.label = "standardized x"
         return standardized
 
@@ -226,13 +226,7 @@ def _as_input(x: Any, like: Any) -> Value:
     if not isinstance(x, Value):
         x = stacked(x)
     inputs: Value = x if isinstance(x, Value) else Value._constant(x, like.dtype, "x")
-    shape, width = inputs._data.shape, like.shape[-1]
-    if not (0 < len(shape) <= 2 and shape[-1] == width):
-        got = f"{shape[-1]} (shape {shape})" if 0 < len(shape) <= 2 else f"shape {shape}"
-        raise ValueError(
-            f"Expected {width} input{'s' * (width != 1)} per sample, got {got}. Pass one sample "
-            f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
-        )
+    check_width(inputs._data.shape, like.shape[-1])
     if inputs._dtype is like.dtype or inputs.requires_grad:
         return inputs
     return inputs.astype(like.dtype)

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, load_iris, load_wine
+
+from tinygrad_edu import MLP, Layer, Module, Sequential, Standardize, datasets, diagnose, fit
+
+X, Y = datasets.rings()
+
+
+def faults(model, X=X, y=Y, **options):
+    history = fit(model, X, y, **{"epochs": 30, "seed": 0, **options})
+    return [finding.fault for finding in diagnose(model, X, y, history).findings]
+
+
+def network(seed, activation="tanh", hidden=(8,), scale=1, bias=0):
+    model = MLP([2, *hidden, 1], activation, "sigmoid", seed=seed)
+    for layer in model.layers:
+        layer.weight.data *= scale
+    model.layers[0].bias.data += bias
+    return model
+
+
+def noisy(seed):
+    data, held_out = datasets.moons(30, 0.4, seed), datasets.moons(300, 0.4, 99)
+    return faults(network(seed, "relu", (64, 64)), *data, epochs=500, validation=held_out)
+
+
+RUNS = {
+    "unscaled inputs": lambda seed: faults(network(seed), *datasets.urgent_orders(rule="xor")),
+    "identical neurons": lambda seed: faults(network(seed, scale=0)),
+    "no activation": lambda seed: faults(network(seed, "identity")),
+    "dead relus": lambda seed: faults(network(seed, "relu", bias=-3)),
+    "saturated units": lambda seed: faults(network(seed, scale=100), optimizer="sgd", lr=0.01),
+    "vanishing gradients": lambda seed: faults(network(seed, "sigmoid", [8] * 8), optimizer="sgd"),
+    "exploding gradients": lambda seed: faults(
+        network(seed, "relu", [16] * 10, 3), epochs=1, lr=1e-5
+    ),
+    "rate too high": lambda seed: faults(network(seed), optimizer="sgd", lr=30),
+    "rate too low": lambda seed: faults(network(seed), lr=1e-5),
+    "overfitting": noisy,
+}
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("fault", RUNS)
+def test_each_fault_is_found_and_little_else(fault, seed):
+    found = RUNS[fault](seed)
+    assert fault in found and len(found) <= 2
+
+
+def healthy_run(seed):
+    rng = np.random.default_rng(seed)
+    curve = rng.uniform(-2, 2, (150, 1))
+    X, y = [
+        *(datasets.rings(seed=seed), datasets.moons(seed=seed), datasets.moons(600, 0.3, seed)),
+        *(datasets.spirals(seed=seed), datasets.urgent_orders(300, "xor", seed)),
+        *(load_iris(return_X_y=True), load_wine(return_X_y=True), datasets.gate("xor")),
+        *([part[:600] for part in load_digits(return_X_y=True)], (curve, np.sin(2 * curve))),
+    ][seed % 10]
+    output = "identity" if y.dtype == float else "softmax" if y.max() > 1 else "sigmoid"
+    hidden = [rng.choice([16, 32])] * rng.integers(1, 4)
+    activation = rng.choice(["tanh", "relu", "gelu", "leaky_relu"])
+    sizes = [X.shape[1], *hidden, y.max() + 1 if output == "softmax" else 1]
+    model = Sequential(Standardize(X), MLP(sizes, activation, output, seed=seed))
+    options = [{}, {"lr": 0.003}, {"optimizer": "sgd"}][seed % 3]
+    if len(X) > 4:
+        held = rng.random(len(X)) < 0.25
+        X, y, options = X[~held], y[~held], options | {"validation": (X[held], y[held])}
+    return faults(model, X, y, epochs=200, **options)
+
+
+def test_healthy_runs_get_no_finding():
+    alarms = {seed: found for seed in range(100) if (found := healthy_run(seed))}
+    assert len(alarms) <= 5, alarms
+
+
+def test_the_report_gives_evidence_and_a_remedy_and_changes_nothing():
+    X, y = datasets.urgent_orders()
+    model = network(0)
+    before = model(X).data
+    report = str(diagnose(model, pd.DataFrame(X, columns=["hours", "km"]), y))
+    assert f"ignoring the inputs gives {-np.log([0.475, 0.525]) @ [0.475, 0.525]:.3g}" in report
+    assert f"column 'km' runs from {X[:, 1].min():.3g} to {X[:, 1].max():.3g}" in report
+    assert "Remedy: Put Standardize(X) first" in report
+    assert (model(X).data == before).all() and not any(p.grad.any() for p in model.parameters())
+
+
+def test_it_sees_into_a_users_module():
+    class Mine(Module):
+        def __init__(self):
+            self.first, self.last = Layer(2, 4, "identity", bias=False), Layer(4, 1, "sigmoid")
+
+        def forward(self, x):
+            return self.last(self.first(x))
+
+    assert "first and the next layer collapse" in str(diagnose(Mine(), X, Y))

@@ -1,0 +1,241 @@
+import functools
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import tqdm
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+
+from tinygrad_edu import (
+    MLP,
+    SGD,
+    Adam,
+    Module,
+    Neuron,
+    Sequential,
+    Standardize,
+    Value,
+    datasets,
+    fit,
+    losses,
+)
+
+X, Y = datasets.moons(50)
+
+
+def network(output="sigmoid", width=1, **options):
+    return MLP([2, 5, width], output=output, seed=0, **options)
+
+
+def weights(model):
+    return np.concatenate([np.ravel(p.data) for p in model.parameters()])
+
+
+def test_the_defaults_learn_xor_on_each_of_100_seeds():
+    X, y = datasets.gate("xor")
+    for seed in range(100):
+        model = MLP([2, 8, 1], output="sigmoid", seed=seed)
+        fit(model, X, y)
+        assert_array_equal(model.predict(X), y, f"seed {seed}")
+
+
+@pytest.mark.parametrize("load", [load_iris, load_digits])
+def test_the_defaults_learn_real_data(load):
+    X, X_test, y, y_test = train_test_split(*load(return_X_y=True), test_size=0.3, random_state=42)
+    for seed in range(3):
+        model = Sequential(
+            Standardize(X), MLP([X.shape[1], 32, y.max() + 1], output="softmax", seed=seed)
+        )
+        history = fit(model, X, y, validation=(X_test, y_test), seed=seed)
+        assert history.val_accuracy[-1] == np.mean(model.predict(X_test) == y_test) >= 0.95
+
+
+def test_the_defaults_fit_a_curve_from_a_flat_x():
+    x = np.linspace(-3, 3, 100)
+    for seed in range(20):
+        model = MLP([1, 16, 1], seed=seed)
+        history = fit(model, x, np.sin(x), seed=seed)
+        assert r2_score(np.sin(x), model.predict(x[:, None])) > 0.97
+    assert history.accuracy == history.val_loss == []
+
+
+@pytest.mark.parametrize(
+    ("output", "width", "loss"),
+    [
+        ("sigmoid", 1, losses.binary_cross_entropy),
+        ("softmax", 2, lambda p, y: losses.cross_entropy(p.log(), y)),
+        ("tanh", 1, losses.mse),
+    ],
+)
+@pytest.mark.parametrize("batch_size", [None, 16, 1])
+def test_fit_equals_the_loop_written_out(output, width, loss, batch_size):
+    fitted, manual = Sequential(network(output, width)), network(output, width)
+    history = fit(fitted, X, Y, epochs=3, optimizer="sgd", lr=0.2, batch_size=batch_size, seed=7)
+    optimizer, rng, size = SGD(manual.parameters(), 0.2), np.random.default_rng(7), batch_size or 50
+    for epoch in range(3):
+        total = right = 0
+        for batch in np.split(rng.permutation(50), range(size, 50, size)):
+            optimizer.zero_grad()
+            error = loss(manual(X[batch]), Y[batch])
+            total += error.item() * len(batch)
+            right += np.sum(manual.predict(X[batch]) == Y[batch])
+            error.backward()
+            optimizer.step()
+        assert history.loss[epoch] == pytest.approx(total / 50)
+        assert output == "tanh" or history.accuracy[epoch] == right / 50
+    assert_allclose(weights(fitted), weights(manual), atol=1e-12)
+
+
+def test_a_sure_mistake_still_has_a_gradient():
+    neuron = Neuron(1)
+    neuron.weight.data = [-1000]
+    assert fit(neuron, [[1]], [1], epochs=2, optimizer="sgd", lr=1).loss == [1000, 998]
+
+
+@pytest.mark.parametrize(
+    "hold_x", [np.array, np.asfortranarray, np.ndarray.tolist, pd.DataFrame, Value]
+)
+@pytest.mark.parametrize("hold_y", [list, pd.Series, pd.DataFrame, lambda y: y[:, None] == 1])
+def test_the_same_seed_gives_the_same_bits_however_the_data_is_held(hold_x, hold_y):
+    for output, width in ("sigmoid", 1), ("softmax", 2):
+        clean, held = network(output, width), network(output, width)
+        assert fit(clean, X, Y, epochs=2, seed=1) == fit(
+            held, hold_x(X), hold_y(Y), epochs=2, seed=1
+        )
+        assert_array_equal(weights(clean), weights(held))
+
+
+def test_a_second_call_trains_on_and_an_optimizer_keeps_its_memory():
+    once, twice = network(), network()
+    whole = fit(once, X, Y, epochs=10, batch_size=None)
+    options = {"epochs": 5, "batch_size": None, "optimizer": Adam(twice.parameters(), 0.01)}
+    assert fit(twice, X, Y, **options).loss + fit(twice, X, Y, **options).loss == whole.loss
+
+
+def test_a_loop_of_your_own_can_follow_fit():
+    model = network()
+    fit(model, X, Y, epochs=1)
+    assert not any(p.grad.any() for p in model.parameters())
+
+
+def test_your_own_module_loss_and_stop():
+    class Line(Module):
+        def __init__(self):
+            self.slope = Value(0)
+
+        def forward(self, x):
+            return self.slope * x
+
+    line = Line()
+    history = fit(
+        *(line, [1, 2, 3], [0.5, 1, 1.5]),
+        loss=lambda p, y: abs(p - y).mean(),
+        on_epoch=lambda history: history.loss[-1] < np.float64(0.03),
+    )
+    assert line.slope.data == pytest.approx(0.5, abs=0.02) and len(history.loss) < 60
+
+
+def test_losses_from_logits_report_accuracy_too():
+    for width, loss in (1, losses.binary_cross_entropy_with_logits), (2, losses.cross_entropy):
+        implied = fit(network("identity", width), X, Y, epochs=5, loss=loss, seed=0)
+        assert implied == fit(
+            network(["sigmoid", "softmax"][width - 1], width), X, Y, epochs=5, seed=0
+        )
+
+
+def test_float32_stays_float32():
+    model = network(dtype=np.float32)
+    fit(model, X, Y, epochs=2)
+    assert weights(model).dtype == np.float32
+
+
+def test_the_bar_stays_out_of_logs_and_short_runs(monkeypatch):
+    def shown(terminal, **options):
+        stream = io.StringIO()
+        stream.isatty = lambda: terminal
+        monkeypatch.setattr("sys.stderr", stream)
+        fit(network(), X, Y, epochs=1, **options)
+        return "epoch" in stream.getvalue()
+
+    real = tqdm.tqdm
+    monkeypatch.setattr("tqdm.std.time", lambda: 0.0)  # a run that takes no time
+    assert not shown(True)
+    monkeypatch.setattr(tqdm, "tqdm", lambda *args, delay, **options: real(*args, **options))
+    assert [shown(True), shown(False)] == [True, False]
+    assert [shown(True, progress=False), shown(False, progress=True)] == [False, True]
+
+
+def spoiled(value):
+    frame = pd.DataFrame(X, columns=["hours", "km"], index=range(100, 150)).astype(object)
+    frame.iloc[49, 1] = value
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"X": spoiled(np.nan)}, r"nan in row 49 \(index 149\), column 'km'"),
+        ({"X": spoiled(np.inf).to_numpy(float)}, "inf in row 49, column 1"),
+        ({"X": spoiled("far")}, "'far' in row 49 .* column 'km'"),
+        ({"X": spoiled(pd.NA)}, "<NA> in row 49"),
+        ({"y": [*Y[:-1], np.nan]}, "y, got nan in row 49"),
+        ({"y": pd.Series(["a"] * 50, name="kind")}, "'a' in row 0, column 'kind'"),
+        ({"y": Y[1:]}, r"50 rows of X, got y of shape \(49,\)"),
+        ({"y": [*Y[:-1], 2]}, "targets from 0 to 1, got 2.*softmax"),
+        ({"X": np.empty((0, 2)), "y": []}, "at least one sample"),
+        ({"X": X[:, :1]}, "Expected 2 inputs per sample, got 1"),
+        ({"validation": (spoiled(None), Y)}, "validation X, got None in row 49"),
+        ({"validation": 0.2}, r"validation=\(X_val, y_val\)"),
+        ({"X": spoiled(1), "validation": (spoiled(1)[["km", "hours"]], Y)}, "same order"),
+        ({"epochs": 0}, "epochs of at least 1"),
+        ({"batch_size": 0.5}, "whole number for batch_size"),
+        ({"lr": -1}, "lr"),
+        ({"optimizer": "lbfgs"}, "adam, sgd"),
+        ({"optimizer": SGD([Value(1)], 1)}, "none of its parameters"),
+        ({"loss": "mse"}, "losses.mse"),
+    ],
+)
+def test_bad_input_is_refused_before_any_weight_changes(options, message):
+    model = network()
+    with pytest.raises((TypeError, ValueError), match=message):
+        fit(model, **{"X": X, "y": Y, **options})
+    assert_array_equal(weights(model), weights(network()))
+
+
+@pytest.mark.parametrize("options", [{"activation": "step"}, {"output": "sign"}])
+def test_a_flat_activation_is_refused(options):
+    with pytest.raises(ValueError, match=r"no gradient flows.*Perceptron"):
+        fit(network(**options), X, Y)
+
+
+@pytest.mark.parametrize(("lr", "epochs"), [(50, 200), (1e200, 1)])
+def test_an_overflow_names_epoch_and_rate_and_restores_the_model(lr, epochs):
+    model = network("identity")
+    with pytest.raises(FloatingPointError, match=r"epoch \d+ at lr=(50|1e\+200)"):
+        fit(model, X, Y, optimizer="sgd", lr=lr, epochs=epochs, batch_size=None)
+    assert_array_equal(weights(model), weights(network("identity")))
+    assert fit(model, X, Y, seed=0).loss[-1] < 0.1
+
+
+def test_ctrl_c_in_the_middle_of_a_step_leaves_a_whole_step():
+    class Interrupted(Adam):
+        calls = 0
+
+        def _change(self, p, g):
+            self.calls += 1
+            if self.calls == 4 * 3 + 3:  # after two of the four parameters of step 4
+                raise KeyboardInterrupt
+            return super()._change(p, g)
+
+    model, reference = network(), network()
+    train = functools.partial(fit, X=X, y=Y, batch_size=None)
+    optimizer = Interrupted(model.parameters(), 0.01)
+    with pytest.raises(KeyboardInterrupt):
+        train(model, optimizer=optimizer)
+    train(model, optimizer=optimizer, epochs=2)
+    train(reference, epochs=5)
+    assert_array_equal(weights(model), weights(reference))

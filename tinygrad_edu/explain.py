@@ -1,0 +1,122 @@
+"""One backward pass as a list of steps."""
+
+import functools
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .arrays import settled
+from .engine import Value, ancestry, backpropagate
+from .notation import formula, name_nodes, preview, table
+
+MAX_NUMBERS = 50_000_000
+PRINTED_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Step:
+    """`node` passes `share` = `incoming` × `local` to its input number `position`.
+
+    `total` is the sum of the shares that this input has received so far. `local` is None where
+    the op mixes elements, as a matrix product does, so that no single factor exists.
+    """
+
+    node: Value
+    position: int
+    incoming: Any
+    local: Any
+    share: Any
+    total: Any
+
+    @property
+    def input(self) -> Value:
+        return self.node.inputs[self.position]
+
+
+class Explanation(list[Step]):
+    """Steps that print as a table."""
+
+    def __repr__(self) -> str:
+        names = name_nodes(ancestry(self[0].node)) if self else {}
+        rows, reached = [], set()
+        for step in self[:PRINTED_STEPS]:
+            operands = [names[x] for x in step.node.inputs[:4]]
+            node = f"{names[step.node]} = {formula(step.node, operands)}"
+            local = "(the op's rule)" if step.local is None else preview(step.local)
+            local += ", summed" * (step.local is not None and step.input.size < step.node.size)
+            total = preview(step.total) if step.input in reached else ""
+            rows.append(
+                (node, names[step.input], preview(step.incoming), local, preview(step.share), total)
+            )
+            reached.add(step.input)
+        header = "node", "to", "gradient", "× local", "= share", "running sum"
+        return table(header, rows, len(self) - len(rows))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))  # or a notebook would print it as a plain list
+
+
+def explain(value: Value, seed: Any = None) -> Explanation:
+    """The steps of `value.backward(seed)`, one per edge. Print them for a table.
+
+    The numbers come from the engine's own loop, and no `.grad` is touched.
+    """
+    check_value(value)
+    return trace(value, seed)
+
+
+def trace(
+    value: Value, seed: Any, only: Collection[tuple[Value, int]] | None = None
+) -> Explanation:
+    """Watch a backward pass, and keep all its steps, or `only` those of some (node, position)."""
+    steps, held = Explanation(), 0
+    locals_of = functools.lru_cache(maxsize=1)(local_derivatives)
+
+    def watch(node: Value, position: int, g: Any, share: Any, total: Any) -> None:
+        nonlocal held
+        if only is None or (node, position) in only:
+            held += node.inputs[position].size
+            if held > MAX_NUMBERS:
+                raise ValueError(
+                    f"Expected steps that hold at most {MAX_NUMBERS:,} numbers, got more. "
+                    "Explain a smaller graph, such as the loss of one sample."
+                )
+            numbers = g, locals_of(node)[position], settled(share), settled(total)
+            steps.append(
+                Step(node, position, *(x if x is None or x.ndim else float(x) for x in numbers))
+            )
+
+    backpropagate(value, value._seed(seed), watch)
+    return steps
+
+
+@np.errstate(all="ignore")
+def local_derivatives(node: Value) -> list[Any]:
+    """For each input, the factor by which the node multiplies a gradient, or None if none does."""
+
+    def shares(g: Any) -> list[Any]:
+        assert node.op is not None
+        if node.op.variadic:
+            return node.op.all_shares(g, *node._saved)
+        rules = zip(node.op.rules, node.inputs, strict=False)
+        return [settled(rule(g, *node._saved)) if x.requires_grad else None for rule, x in rules]
+
+    factors = shares(np.ones_like(node._data)[()])
+    if not node.ndim:
+        return [x if x is None else np.asarray(x) for x in factors]
+    # A second, uneven gradient shows whether the rule just multiplies, also for a user's op.
+    uneven = np.linspace(1, 2, node.size, dtype=node.dtype).reshape(node.shape)
+    return [
+        x if np.shape(x) == node.shape and np.allclose(share, uneven * x, 1e-4, 0, True) else None
+        for x, share in zip(factors, shares(uneven), strict=True)
+    ]
+
+
+def check_value(value: Any) -> None:
+    if not isinstance(value, Value):
+        raise TypeError(
+            f"Expected a Value, got {type(value).__name__}. Pass a result such as a loss or "
+            "model(x); draw_network(model) shows a model itself."
+        )
