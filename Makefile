@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
 
-.PHONY: demo test lint test-browser
+.PHONY: demo test test-browser bench pictures lint
 
 demo: $(VENV)/has-package
 	$(RUN) demos/xor.py
@@ -10,6 +10,17 @@ demo: $(VENV)/has-package
 
 test: $(VENV)/has-test
 	$(RUN) -m pytest -q -n auto
+
+# Needs a chromium on PATH.
+test-browser: $(VENV)/has-test $(VENV)/has-ci
+	$(RUN) -m pytest -q -m browser
+
+bench: $(VENV)/has-bench
+	$(RUN) benchmarks/peers.py
+	$(RUN) benchmarks/features.py
+
+pictures: $(VENV)/has-package
+	$(RUN) docs/redraw.py
 
 lint: $(VENV)/has-test $(VENV)/has-ci
 	$(RUN) -m ruff check .

@@ -1,0 +1,124 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from tinygrad_edu import (
+    MLP,
+    History,
+    Layer,
+    Neuron,
+    Perceptron,
+    Sequential,
+    Standardize,
+    datasets,
+    fit,
+)
+from tinygrad_edu.viz import animate, plot_boundary, plot_hidden, plot_history
+
+
+@pytest.fixture(autouse=True)
+def no_window(monkeypatch):
+    monkeypatch.setattr(plt, "show", lambda: pytest.fail("a plot called show()"))
+    yield
+    plt.close("all")
+
+
+def contours(ax, filled):
+    return [c.get_paths()[0] for c in ax.collections if getattr(c, "filled", None) is filled]
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_the_boundary_is_in_the_datas_own_units_and_words():
+    X, y = datasets.urgent_orders()
+    frame, words = (
+        pd.DataFrame(X, columns=["hours", r"$\km$"]),
+        np.array(["_calm", r"go $\now$"])[y],
+    )
+    scale, neuron = Standardize(frame), Neuron(2)
+    neuron.weight.data = [-1, 0.1] * scale.std
+    neuron.bias.data = 12 + scale.mean @ [-1, 0.1]
+    ax = plt.subplot()
+    assert plot_boundary(Sequential(scale, neuron), frame, words, ax=ax) is ax
+    hours, km = contours(ax, filled=False)[0].vertices.T
+    assert_allclose(hours, 12 + km / 10, atol=0.01)
+    assert [ax.get_xlabel(), ax.get_ylabel(), *legend(ax)] == [*frame, "_calm", r"go $\now$"]
+    ax.figure.canvas.draw()  # as mathematics, those words would not parse
+
+
+@pytest.mark.parametrize("kind", ["softmax", "identity", "step", "sign", "perceptron"])
+def test_each_region_holds_the_points_that_the_model_puts_there(kind):
+    X, y = datasets.urgent_orders(60)
+    X = Standardize(X)(X).data
+    width = 3 if kind in ("softmax", "identity") else 1
+    model = Perceptron().fit(X, y) if kind == "perceptron" else Layer(2, width, kind, seed=1)
+    y = model.predict(X).argmax(axis=1) if kind == "identity" else model.predict(X)
+    regions = contours(plot_boundary(model, X, y), filled=True)
+    for label, region in zip(np.unique(y), regions, strict=True):
+        assert np.mean(region.contains_points(X) == (y == label)) > 0.98  # to the grid's width
+
+
+def test_an_output_without_an_activation_gets_both_thresholds():
+    ax = plot_boundary(Layer(2, 1, "identity", seed=0), *datasets.moons())
+    assert {text.get_text() for text in ax.texts} == {"output 0", "output 0.5"}
+
+
+def test_the_hidden_view_shows_each_neurons_line_and_the_moved_points():
+    X, y = datasets.gate("xor")
+    model = MLP([2, 2, 1], "step", "step")
+    model.layers[0].weight.data, model.layers[0].bias.data = [[1, 1], [1, 1]], [-0.5, -1.5]
+    ax = plot_hidden(model, X, y)
+    for line, level in zip(contours(ax, filled=False), (0.5, 1.5), strict=True):
+        assert_allclose(line.vertices.sum(axis=1), level)
+    assert ax.figure.axes[1].collections[-1].get_offsets().tolist() == [[1, 0], [1, 0]]
+
+
+def test_a_wide_layer_is_shown_from_where_the_output_separates_it():
+    X, y = datasets.gate("xor")
+    model = MLP([2, 8, 1], output="sigmoid", seed=0)
+    fit(model, X, y)
+    no, yes = (dots.get_offsets() for dots in plot_hidden(model, X, y).figure.axes[1].collections)
+    assert no[:, 0].max() < 0 < yes[:, 0].min()
+
+
+@pytest.mark.parametrize("sizes", [[2, 1, 1], [2, 40, 1], [3, 4, 5, 1]])
+def test_hidden_layers_of_any_width(sizes):
+    X, y = np.random.default_rng(0).normal(size=(20, sizes[0])), np.arange(20) % 2
+    view = plot_hidden(MLP(sizes, seed=0), X, y, layer=-1).figure.axes[-1]
+    assert sum(len(dots.get_offsets()) for dots in view.collections) == 20
+
+
+def test_histories_share_one_plot():
+    ax = plot_history(History([3, 2, 1], val_loss=[4, 3, 3]))
+    plot_history(History([5, 0.01]), label="_fast", ax=ax)
+    assert [list(line.get_ydata()) for line in ax.lines] == [[3, 2, 1], [4, 3, 3], [5, 0.01]]
+    assert (legend(ax), ax.get_yscale()) == (["training", "validation", "_fast"], "log")
+
+
+def test_animate_trains_as_fit_does_and_writes_its_frames(tmp_path):
+    X, y = datasets.moons(40)
+    filmed, plain = (MLP([2, 3, 1], output="sigmoid", seed=0) for _ in range(2))
+    history = animate(filmed, X, y, tmp_path / "a.gif", epochs=20, frames=4, lr=0.1, seed=0)
+    assert history == fit(plain, X, y, epochs=20, lr=0.1, seed=0)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 4
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda: plot_boundary(Neuron(3), np.ones((2, 3)), [0, 1]), "2 columns"),
+        (lambda: plot_boundary(Neuron(2), np.ones((3, 2)), [0, 1, 2]), "among the classes"),
+        (lambda: plot_boundary(Neuron(2), np.ones((99, 2)), range(99)), "at most 30 classes"),
+        (lambda: plot_hidden(Neuron(2), *datasets.gate("or")), "0 hidden layers"),
+        (lambda: plot_history([1, 2]), r"History\(loss="),
+    ],
+)
+def test_slips(slip, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        slip()

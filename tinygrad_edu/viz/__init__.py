@@ -1,0 +1,11 @@
+"""Diagrams, the step-by-step walkthrough, and plots."""
+
+from .graph import draw
+from .network import draw_network
+from .plots import animate, plot_boundary, plot_hidden, plot_history
+from .walkthrough import walkthrough
+
+__all__ = [
+    "draw", "draw_network", "walkthrough",
+    "plot_boundary", "plot_history", "plot_hidden", "animate",
+]  # fmt: skip
