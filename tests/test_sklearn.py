@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import neural_network
+from sklearn.datasets import load_iris
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from tinygrad_edu.interop.sklearn import MLPClassifier
+from tinygrad_edu.viz import draw_network
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+X, Y = load_iris(return_X_y=True)
+
+
+def test_check_estimator():
+    results = check_estimator(MLPClassifier(), on_skip=None)
+    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
+        "check_array_api_input"
+    }
+
+
+@pytest.mark.parametrize("sizes", [(10,), (50, 50), (100,)])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_level_with_scikit_learn_on_iris(sizes, activation):
+    train, test, y, y_test = train_test_split(X, Y, test_size=0.3, random_state=42)
+    ours, theirs = (
+        np.median(
+            [
+                kind(sizes, activation, max_iter=3000, random_state=seed)
+                .fit(train, y)
+                .score(test, y_test)
+                for seed in range(3)
+            ]
+        )
+        for kind in (MLPClassifier, neural_network.MLPClassifier)
+    )
+    assert round(ours, 3) >= 0.978 and round((theirs - ours) * len(test)) <= 1
+
+
+@pytest.mark.parametrize("solver", ["adam", "sgd"])
+@pytest.mark.parametrize("y", [Y, Y == 1])
+def test_from_the_same_weights_it_takes_scikit_learns_steps_and_stops_with_it(solver, y):
+    options = {"hidden_layer_sizes": 5, "activation": "logistic", "solver": solver, "alpha": 3.0}
+    options |= {"learning_rate_init": 0.02, "max_iter": 500, "random_state": 0, "tol": 1e-3}
+    start = MLPClassifier(**options | {"learning_rate_init": 0, "max_iter": 1}).fit(X, y)
+
+    class SameStart(neural_network.MLPClassifier):
+        def _init_coef(self, *_):
+            return start.coefs_[len(self.coefs_)].copy(), start.intercepts_[len(self.coefs_)].copy()
+
+    ours, theirs = MLPClassifier(**options).fit(X, y), SameStart(**options).fit(X, y)
+    assert ours.n_iter_ == theirs.n_iter_ < 500
+    # scikit-learn's Adam adds its 1e-8 before the bias correction, and PyTorch's after it.
+    tolerance = 1e-3 if solver == "adam" else 1e-10
+    assert_allclose(ours.loss_curve_, theirs.loss_curve_, atol=tolerance)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=tolerance)
+
+
+def test_pipelines_searches_and_words_as_labels():
+    frame, names = pd.DataFrame(X, columns=list("abcd")), load_iris().target_names[Y]
+    pipeline = make_pipeline(
+        StandardScaler(), MLPClassifier(8, learning_rate_init=0.02, random_state=0)
+    )
+    assert cross_val_score(pipeline, frame, names, cv=3).mean() > 0.93
+    search = GridSearchCV(pipeline, {"mlpclassifier__alpha": [1000, 0.01]}, cv=3).fit(frame, names)
+    assert search.best_params_ == {"mlpclassifier__alpha": 0.01}
+    assert search.predict(frame[:1]).tolist() == ["setosa"]
+    assert "softmax" in draw_network(search.best_estimator_[-1].model_).digraph.source
+
+
+def test_it_names_the_solvers_and_says_when_it_ran_out_of_epochs():
+    with pytest.raises(ValueError, match=r"got 'lbfgs'. Choose from: adam, sgd"):
+        MLPClassifier(solver="lbfgs").fit(X, Y)
+    with pytest.warns(ConvergenceWarning):
+        MLPClassifier(max_iter=2).fit(X, Y)

@@ -1,0 +1,1 @@
+"""Bridges to PyTorch and scikit-learn. Each needs its extra."""
