@@ -1,16 +1,52 @@
-"""XOR: no single neuron can compute it, and a hidden layer can."""
+"""XOR: a hidden layer moves the points until one line can separate them."""
 
-from tinygrad_edu import MLP, SGD, datasets, losses
+from pathlib import Path
 
+import numpy as np
+
+from tinygrad_edu import MLP, SGD, Layer, datasets, losses
+from tinygrad_edu.viz import draw, draw_network, plot_boundary, plot_hidden, walkthrough
+
+out = Path("output/xor")
 X, y = datasets.gate("xor")
+
+print("Wired by hand: XOR is OR, but not AND.")
+wired = MLP([2, 2, 1], activation="step", output="step")
+hidden, last = wired.layers
+hidden.weight.data, hidden.bias.data = [[1, 1], [1, 1]], [-0.5, -1.5]
+last.weight.data, last.bias.data = [[1, -1]], [-0.5]
+for row, seen, answer in zip(X, hidden(X).data, wired.predict(X), strict=True):
+    print(f"  inputs {row}  (OR, AND) {seen}  output {answer}")
+print("  Notice that 01 and 10 land on one point. A line can then cut it off.")
+draw_network(wired, [1, 0]).save(out / "wired.svg")
+plot_hidden(wired, X, y).figure.savefig(out / "wired-hidden.png")
+
+print("\nThe activation matters. Without it, two layers collapse into one.")
+deep, flat = MLP([21, 8, 1], activation="identity", seed=0), Layer(21, 1, "identity")
+W1, b1, W2, b2 = (p.data for p in deep.parameters())
+flat.weight.data, flat.bias.data = W2 @ W1, W2 @ b1 + b2
+rows = np.random.default_rng(0).normal(size=(100, 21))
+gap = abs(deep.predict(rows) - flat.predict(rows)).max()
+print(f"  {deep.num_parameters()} parameters do the work of {flat.num_parameters()}, to {gap:.0e}.")
+
+print("\nLearned, from random weights:")
 model = MLP([2, 8, 1], output="sigmoid", seed=0)
 optimizer = SGD(model.parameters(), lr=0.5)
 for epoch in range(501):
-    optimizer.zero_grad()
-    loss = losses.binary_cross_entropy(model(X), y)
-    loss.backward()
-    optimizer.step()
+    optimizer.zero_grad()  # forget the last gradients
+    output = model(X)  # forward
+    loss = losses.binary_cross_entropy(output, y)  # how wrong is it?
+    loss.backward()  # the gradient of that, for every weight
+    optimizer.step()  # move each weight downhill
     if epoch % 100 == 0:
         print(f"  epoch {epoch:3}  loss {loss:.4f}")
-for row, target, output in zip(X, y, model(X), strict=True):
-    print(f"  {row[0]:.0f} XOR {row[1]:.0f} = {target}   the network says {output:.3f}")
+for row, target, answer in zip(X, y, model(X), strict=True):
+    print(f"  {row[0]:.0f} XOR {row[1]:.0f} = {target}   the network says {answer:.3f}")
+
+loss.label = "loss"
+draw(loss).save(out / "graph.svg")
+walkthrough(loss).save(out / "walkthrough.html")
+draw_network(model, [1, 0]).save(out / "network.svg")
+plot_boundary(model, X, y).figure.savefig(out / "boundary.png")
+plot_hidden(model, X, y).figure.savefig(out / "hidden.png")
+print(f"\nPictures are in {out.resolve()}:", *sorted(file.name for file in out.iterdir()))
