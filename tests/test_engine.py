@@ -18,7 +18,7 @@ def train(model, steps):
     X, y = datasets.gate("xor")
     optimizer = SGD(model.parameters(), 0.1)
     for _ in range(steps):
-        optimizer.zero_grad()
+        model.zero_grad()
         losses.mse(model(X), y).backward()
         optimizer.step()
     return np.concatenate([p.data.ravel() for p in model.parameters()])

@@ -65,7 +65,7 @@ ACTIONS += ["refill", "spoil_result", "clear_none", "clear_zero", "clear_in_plac
 
 @settings(seeded, max_examples=300)
 @given(
-    st.sampled_from([(), (3,), (1100,)]),  # large arrays take another path than small ones
+    st.sampled_from([(), (3,), (4100,)]),  # large arrays take another path than small ones
     st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(1, 5)), min_size=8, max_size=30),
 )
 def test_any_history_of_changes_gives_the_gradient_that_the_forward_pass_saw(shape, history):

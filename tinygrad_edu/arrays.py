@@ -15,7 +15,6 @@ from .ops import Patches
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
-_NUMPY_TYPES = {ndarray, float32, float64}
 MEND_DATA = (
     "Convert text with float(), encode categories as numbers, and fill or drop what is missing."
 )
@@ -53,6 +52,7 @@ def float_dtype(dtype: Any) -> np.dtype[Any]:
     return FLOAT32 if np.dtype(dtype) == FLOAT32 else FLOAT64
 
 
+_ones = functools.lru_cache(maxsize=8)(np.ones)
 _large_copies: weakref.WeakValueDictionary[Any, Array] = weakref.WeakValueDictionary()
 
 
@@ -61,8 +61,8 @@ def snapshot(data: Any, dtype: Any = None) -> Any:
     if type(data) is float or type(data) is int:
         return float32(data) if dtype is FLOAT32 else float64(data)
     array = data if type(data) is ndarray and data.dtype is dtype else to_floats(data, dtype)
-    if array.size < 1024:
-        return frozen(array.copy())
+    if array.size <= 4096:
+        return settled(array.copy()) if array.ndim else array[()]
     # A graph that uses one large constant many times should hold one copy of it.
     key = (array.shape, array.dtype, array.flat[:: array.size // 13].tobytes())
     known, bits = _large_copies.get(key), f"i{array.itemsize}"
@@ -72,28 +72,29 @@ def snapshot(data: Any, dtype: Any = None) -> Any:
 
 
 def frozen(result: Any) -> Any:
-    """Make the result of an op read-only, so that nodes can share it without copies."""
-    dtype = getattr(result, "dtype", None)
-    if not (dtype is FLOAT32 or dtype is FLOAT64) or type(result) not in _NUMPY_TYPES:
-        result = to_floats(result)
-    if not result.ndim:
-        return result[()]
-    result.setflags(False)
-    return result
+    """The result of an op as floats, and read-only, so that nodes can share it without copies."""
+    if (
+        type(result) is ndarray
+        and result.ndim
+        and (result.dtype is FLOAT32 or result.dtype is FLOAT64)
+    ):
+        result.setflags(False)  # type: ignore[call-arg]  # write=False takes three times as long
+        return result
+    return result if type(result) is float32 else settled(to_floats(result)[()])
 
 
 def settled(g: Any) -> Any:
-    """A complete gradient as its rules may see it: dense and read-only."""
+    """An array or a complete gradient as the rules may see it: dense and read-only."""
     if type(g) is Patches:
         g = g.dense()
     if type(g) is ndarray:
-        g.setflags(False)  # type: ignore[call-arg]  # write=False takes three times as long
+        g.setflags(False)  # type: ignore[call-arg]
     return g
 
 
 def snapshot_option(option: Any) -> Any:
     """Copy what is changeable in an op's option, such as an array of indices."""
-    if option is None or isinstance(option, int):
+    if option is None or isinstance(option, (int, float, slice)):
         return option
     if isinstance(option, tuple):
         return tuple(map(snapshot_option, option))
@@ -133,13 +134,17 @@ def unbroadcast(share: Any, x: Any, y: Any, name: str) -> Any:
             )
         share = snapshot(share)
     if share.shape != x.shape:
-        share = share.sum(broadcast_axes(name, share.shape, x.shape, y.shape))
+        axes = broadcast_axes(name, share.shape, x.shape, y.shape)
+        if axes == (0,) and share.ndim == 2 and type(share) is ndarray:
+            share = _ones(len(share), x.dtype).dot(share)  # a bias's sum, up to ten times faster
+        else:
+            share = share.sum(axes)
         if share.ndim != x.ndim:
             share = share.reshape(x.shape)
-    return share if share.dtype == x.dtype else share.astype(x.dtype)
+    return share if share.dtype is x.dtype else share.astype(x.dtype)
 
 
-def op_failure(name: str, inputs: tuple[Any, ...], error: ValueError) -> ValueError:
+def op_failure(name: str, inputs: list[Any], error: ValueError) -> ValueError:
     """Turn NumPy's complaint about an op's inputs into expected, got and remedy."""
     shapes = " and ".join(dict.fromkeys(str(x.shape) for x in inputs))
     expected, remedy = "inputs that fit the operation", "Check .shape, then reshape or transpose."

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from . import ops
-from .arrays import FLOAT64, snapshot
+from .arrays import FLOAT64, settled, snapshot
 from .dispatch import stack, stacked
-from .engine import Value, ancestry, backpropagate, new_node, recording, set_recording
+from .engine import Value, ancestry, as_value, backpropagate, new_node, recording, set_recording
 
 Function = Callable[..., Any]
 MAX_JACOBIAN = 100_000_000  # numbers
@@ -47,7 +47,7 @@ def _derivative(f: Function, argnums: int | tuple[int, ...], one_number: bool) -
         with set_recording(True):
             # A new node for each variable keeps this derivative apart from any outer one.
             fresh = {i: _variable(x) for i, x in given.items()}
-            y = _as_value(f(*(fresh.get(i, x) for i, x in enumerate(args)), **keywords))
+            y = as_value(f(*(fresh.get(i, x) for i, x in enumerate(args)), **keywords))
             if one_number and y.size != 1:
                 raise ValueError(
                     f"Expected f to return one number, got shape {y.shape}. "
@@ -64,7 +64,7 @@ def _derivative(f: Function, argnums: int | tuple[int, ...], one_number: bool) -
         results = _jacobians(y, variables)
         for variable in fresh.values():
             variable.requires_grad = bool(variable.inputs)  # a plain input is a constant again
-        results = [_as_value(x) if as_values else _as_value(x).data for x in results]
+        results = [as_value(x) if as_values else as_value(x).data for x in results]
         return tuple(results) if several else results[0]
 
     return derivative
@@ -74,11 +74,6 @@ def _variable(x: Any) -> Value:
     if isinstance(x, Value):
         return x._apply_op(ops.identity, (x,)) if x.requires_grad else Value(x._current())
     return Value(x)
-
-
-def _as_value(x: Any) -> Value:
-    x = stacked(x)
-    return x if isinstance(x, Value) else Value(x, requires_grad=False)
 
 
 def _jacobians(y: Value, variables: list[Value]) -> list[Any]:
@@ -95,7 +90,7 @@ def _jacobians(y: Value, variables: list[Value]) -> list[Any]:
         seed[position] = 1
         grads = backpropagate(y, seed[()])
         for x, found in zip(variables, rows, strict=True):
-            found.append(grads[x] if x in grads else np.zeros_like(x._data))
+            found.append(settled(grads[x]) if x in grads else np.zeros_like(x._data))
     return [
         (stack(found) if found else np.zeros(0)).reshape(y.shape + x.shape) if y.ndim else found[0]
         for x, found in zip(variables, rows, strict=True)
@@ -138,14 +133,14 @@ def gradcheck(f: Function, *inputs: Any, step: float = 1e-6) -> bool:
     """
     if not inputs:
         raise ValueError("Expected a point to check at, got none. Write gradcheck(f, 2.0).")
-    values = [_as_value(x) for x in inputs]
+    values = [as_value(x) for x in inputs]
     values = [x if x.requires_grad and not x.inputs else Value(x._current()) for x in values]
     before = {x: (x._current(), x._dtype, x._lent) for x in values}
     try:
         for x in values:
             x._data, x._dtype, x._lent = snapshot(x._data, FLOAT64), FLOAT64, None
         with set_recording(True):
-            exact = _jacobians(_as_value(f(*values)), values)
+            exact = _jacobians(as_value(f(*values)), values)
             for number, (x, slopes) in enumerate(zip(values, exact, strict=True)):
                 for element in np.ndindex(x.shape):
                     estimate, noise = _central_difference(lambda: f(*values), x, element, step)
@@ -164,7 +159,7 @@ def _central_difference(f: Function, x: Value, element: Any, step: float) -> tup
         moved = np.array(start)
         moved[element] += nudge
         x.data = moved
-        ends.append(_as_value(f())._current())
+        ends.append(as_value(f())._current())
     x._data = start
     return (ends[0] - ends[1]) / (2 * h), 1e-8 + 1e-15 * abs(ends[0]) / h
 

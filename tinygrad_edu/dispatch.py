@@ -19,15 +19,14 @@ def stack(values: Iterable[Any], axis: int = 0) -> Any:
 
 def stacked(x: Any) -> Any:
     """Nested lists with Values in them as one Value. Anything else is left as it is."""
-    return stack(x) if isinstance(x, list | tuple) and _holds_value(x) else x
+    return stack(x) if isinstance(x, (list, tuple)) and _holds_value(x) else x
 
 
 def _holds_value(items: Sequence[Any]) -> bool:
-    types = set(map(type, items))
-    return any(issubclass(kind, Methods) for kind in types) or (
-        not types.isdisjoint((list, tuple))
-        and any(_holds_value(item) for item in items if isinstance(item, list | tuple))
-    )
+    if any(issubclass(kind, Methods) for kind in set(map(type, items))):
+        return True
+    next_level = [x for item in items if isinstance(item, (list, tuple)) for x in item]
+    return bool(next_level) and _holds_value(next_level)
 
 
 def concatenate(values: Iterable[Any], axis: int | None = 0) -> Any:

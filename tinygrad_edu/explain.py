@@ -98,10 +98,10 @@ def local_derivatives(node: Value) -> list[Any]:
 
     def shares(g: Any) -> list[Any]:
         assert node.op is not None
-        if node.op.variadic:
-            return node.op.all_shares(g, *node._saved)
-        rules = zip(node.op.rules, node.inputs, strict=False)
-        return [settled(rule(g, *node._saved)) if x.requires_grad else None for rule, x in rules]
+        args = g, *node._saved
+        rules = node.op.rule_per_input(*args) if node.op.variadic else node.op.rules
+        pairs = zip(rules, node.inputs, strict=False)
+        return [settled(rule(*args)) if x.requires_grad else None for rule, x in pairs]
 
     factors = shares(np.ones_like(node._data)[()])
     if not node.ndim:

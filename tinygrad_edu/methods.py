@@ -1,6 +1,6 @@
 """The named methods of a Value. Each is one op, or is composed of ops."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ Axis = int | tuple[int, ...] | None
 class Methods(State):
     __slots__ = ()
 
-    def _apply_op(self, op: ops.Op, operands: Sequence[Any], options: tuple[Any, ...] = ()) -> Self:
+    def _apply_op(self, op: ops.Op, inputs: tuple[Any, ...], options: tuple[Any, ...] = ()) -> Self:
         raise NotImplementedError  # the engine's part
 
     # Elementwise

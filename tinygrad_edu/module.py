@@ -103,29 +103,30 @@ def classes(outputs: Any, last_op: ops.Op | None) -> Any:
     return (outputs if last_op is ops.sign else outputs > 0.5).astype(int)
 
 
-_CONTAINERS = (Module, list, tuple, dict, set, deque)
-
-
 def contents(root: Any) -> list[tuple[str, Any]]:
-    """Every Module and Value inside root, once each, with its path. Names parameters."""
+    """Every Module and Value inside root, once each, with its path. It also names parameters."""
     found: list[tuple[str, Any]] = []
-    seen = set()
+    _search("", root, {id(root)}, found)
+    return found
 
-    def visit(prefix: str, container: Any) -> None:
-        if isinstance(container, Module):
-            container = vars(container)
-        for key, item in container.items() if isinstance(container, dict) else enumerate(container):
-            if not isinstance(item, (Value, _CONTAINERS)) or id(item) in seen:
-                continue
+
+_SEARCHED = (Value, Module, list, tuple, dict, set, deque)
+
+
+def _search(prefix: str, container: Any, seen: set[int], found: list[tuple[str, Any]]) -> None:
+    if isinstance(container, Module):
+        container = vars(container)
+    for key, item in container.items() if isinstance(container, dict) else enumerate(container):
+        if isinstance(item, _SEARCHED) and id(item) not in seen:
             seen.add(id(item))
             path = f"{prefix}{key}"
             if isinstance(item, (Value, Module)):
                 found.append((path, item))
-            if isinstance(item, _CONTAINERS):
-                visit(f"{path}.", item)
-            elif is_parameter(item) and path.count(".") >= item._name.count("."):
+            if not isinstance(item, Value):
+                _search(f"{path}.", item, seen, found)
+            elif (
+                path != item._name
+                and is_parameter(item)
+                and path.count(".") >= item._name.count(".")
+            ):
                 item._name = path  # the outermost module gives the name
-
-    seen.add(id(root))
-    visit("", root)
-    return found

@@ -10,8 +10,7 @@ import numpy as np
 from . import ops
 from .arrays import FLOAT64, float_dtype
 from .checks import check_choice, check_count, check_width, read_rows
-from .dispatch import stacked
-from .engine import Value
+from .engine import Value, as_value
 from .module import Module
 from .row import Row
 
@@ -223,9 +222,7 @@ def computes_as(model: Any, kind: type[Module]) -> bool:
 
 def _as_input(x: Any, like: Any) -> Value:
     """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
-    if not isinstance(x, Value):
-        x = stacked(x)
-    inputs: Value = x if isinstance(x, Value) else Value._constant(x, like.dtype, "x")
+    inputs = as_value(x, like.dtype, "x")
     check_width(inputs._data.shape, like.shape[-1])
     if inputs._dtype is like.dtype or inputs.requires_grad:
         return inputs

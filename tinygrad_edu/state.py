@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arrays import FLOAT32, FLOAT64, Array, Shape, frozen, snapshot, to_floats
+from .arrays import FLOAT32, FLOAT64, Array, Shape, frozen, settled, snapshot, to_floats
 
 # The life of a leaf's gradient: FRESH from a pass, USED by an optimizer, then MIXED if a pass
 # adds to it before it is cleared. UNSET marks zeros that were only made to be looked at.
@@ -76,6 +76,10 @@ class State:
         return self._grad is not None and (self._use != UNSET or bool(self._grad.any()))
 
     def _add_grad(self, g: Any) -> None:
+        g = settled(g)
+        if self._grad is None:
+            self._grad = g
+            return
         if self._use != FRESH:
             self._use = MIXED if self._use != UNSET and self._grad.any() else FRESH
         self._grad = self._grad + g
@@ -100,7 +104,7 @@ class State:
     def _constant(data: Any, dtype: Any) -> Any:
         raise NotImplementedError  # the engine's part
 
-    def _gather(self, operands: Sequence[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...], bool]:
+    def _convert(self, operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
         """An op's operands as Values, their numbers in one dtype, and if any needs a gradient."""
         dtype = self._dtype
         inputs, numbers, requires_grad, one_dtype = [], [], False, True
@@ -119,7 +123,7 @@ class State:
             dtype = common_dtype(operands)
             inputs = [x if isinstance(x, State) else self._constant(x, dtype) for x in operands]
             numbers = [frozen(x._data.astype(dtype, copy=False)) for x in inputs]
-        return tuple(inputs), tuple(numbers), requires_grad
+        return tuple(inputs), numbers, requires_grad
 
     def _like_self(self, data: Any, what: str) -> Any:
         numbers = snapshot(data, self._dtype)
