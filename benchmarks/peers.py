@@ -1,0 +1,205 @@
+"""tinygrad_edu beside its peers, in turns, in one run. A ratio is the peer's time over ours."""
+
+import timing  # isort: skip
+
+import gc
+import statistics
+import subprocess
+import sys
+import warnings
+
+import micrograd.engine
+import numpy as np
+import steps
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_digits
+from sklearn.neural_network import MLPClassifier
+
+import tinygrad_edu as tg
+
+
+def compare(work, sides, targets, **options):
+    times = timing.in_turns(sides, **options)
+    ours = times.pop("ours")
+    for peer, theirs in times.items():
+        ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=True))
+        target = targets.get(peer)
+        verdict = "" if target is None else f"{target:g}, {'met' if ratio >= target else 'missed'}"
+        timing.row(
+            work, timing.summary(ours), peer, timing.summary(theirs), f"{ratio:.2f}", verdict
+        )
+
+
+def expression(Value):
+    """30 nodes, with the constants."""
+
+    def run():
+        a, b, c = Value(1.5), Value(-2.0), Value(0.7)
+        d = a * b + c
+        e = (d * d - a).relu() + b / c
+        f = (e + 3.0) * (a - c) + d**2
+        g = (f * 0.5 + e * b).relu() - a * c
+        loss = g * g + f / 4.0
+        loss.backward()
+        return [loss.data, a.grad, b.grad, c.grad]
+
+    return run
+
+
+def scalar_network(Value):
+    """2-16-16-1 on 8 samples: about 5,000 nodes."""
+    rng = np.random.default_rng(0)
+    shapes, rows = [(16, 3), (16, 17), (1, 17)], rng.normal(size=(8, 3)).tolist()
+    layers = [
+        [[Value(w) for w in neuron] for neuron in rng.normal(size=s).tolist()] for s in shapes
+    ]
+    weights = [w for layer in layers for neuron in layer for w in neuron]
+
+    def run():
+        loss = 0
+        for *row, target in rows:
+            x = [Value(number) for number in row]
+            for layer in layers:
+                z = [sum((w * a for w, a in zip(ws, x, strict=True)), b) for b, *ws in layer]
+                x = [item.relu() for item in z]
+            loss = loss + (z[0] - target) ** 2
+        for w in weights:
+            w.grad = 0
+        loss.backward()
+        return [loss.data, weights[0].grad, weights[-1].grad]
+
+    return run
+
+
+def scalars():
+    for work, make, target in (
+        ("scalar network, 5,000 nodes", scalar_network, 2),
+        ("scalar expression, 30 nodes", expression, 1.2),
+    ):
+        sides = {"ours": make(tg.Value), "micrograd": make(micrograd.engine.Value)}
+        assert_allclose(sides["ours"](), sides["micrograd"]())
+        compare(work, sides, {"micrograd": target}, budget=0.3)
+
+
+def training_steps():
+    for work, net, target in steps.NETWORKS:
+        makers = {"ours": steps.ours, "PyTorch": steps.pytorch}
+        if target >= 3:
+            makers |= {"HIPS autograd": steps.hips_autograd, "MyGrad": steps.my_grad}
+        makers |= {"NumPy by hand": steps.by_hand, "jax.jit": steps.jax_jit}
+        sides = {name: make(steps.Network(*net)) for name, make in makers.items()}
+        curves = {name: [step().item() for _ in range(5)] for name, step in sides.items()}
+        for name, curve in curves.items():
+            assert_allclose(curve, curves["ours"], rtol=1e-4, err_msg=name)
+        compare(f"step, {work}", sides, {"PyTorch": target, "HIPS autograd": 3, "MyGrad": 3})
+
+
+def sklearn_from(weights, **options):
+    """scikit-learn's classifier, starting from our weights and never stopping early."""
+
+    class SameStart(MLPClassifier):
+        def _init_coef(self, *_):
+            i = 2 * len(self.coefs_)
+            return weights[i].T.copy(), weights[i + 1].copy()
+
+    return SameStart(len(weights[1]), "tanh", alpha=0, n_iter_no_change=10**6, **options)
+
+
+def fitting():
+    digits = load_digits(return_X_y=True)
+    for work, (X, y), sizes, epochs, target in [
+        ("fit, XOR 2-8-1, 200 epochs", tg.datasets.gate("xor"), [2, 8, 1], 200, 2),
+        ("fit, digits 64-32-10, 10 epochs", (digits[0] / 16, digits[1]), [64, 32, 10], 10, 1.1),
+    ]:
+        X, output = X.astype(np.float32), "sigmoid" if sizes[-1] == 1 else "softmax"
+
+        def ours(batch=32, X=X, y=y, sizes=sizes, output=output, epochs=epochs):
+            model = tg.MLP(sizes, output=output, seed=0, dtype=np.float32)
+            return tg.fit(model, X, y, epochs=epochs, batch_size=batch, seed=0).loss
+
+        start = [p.data for p in tg.MLP(sizes, seed=0, dtype=np.float32).parameters()]
+
+        def theirs(batch=32, X=X, y=y, start=start, epochs=epochs):
+            options = {"learning_rate_init": 0.01, "max_iter": epochs, "batch_size": batch}
+            return sklearn_from(start, **options).fit(X, y).loss_curve_
+
+        assert_allclose(ours(len(X)), theirs(len(X)), rtol=1e-2)  # they shuffle differently
+        compare(work, {"ours": ours, "scikit-learn": theirs}, {"scikit-learn": target})
+
+
+START = """
+import numpy as np
+X, y = np.float32([[0, 0], [0, 1], [1, 0], [1, 1]]), np.float32([[0], [1], [1], [0]])
+rng = np.random.default_rng(0)
+start = [np.float32(rng.normal(size=shape)) for shape in [(4, 2), 4, (1, 4), 1]]
+"""
+LOOP = """
+optimizer = SGD(model.parameters(), 0.5)
+for _ in range(5000):
+    optimizer.zero_grad()
+    loss = loss_function(model(X), y)
+    loss.backward()
+    optimizer.step()
+print(loss.item())
+"""
+PROGRAMS = {
+    "ours": """
+from tinygrad_edu import MLP, SGD, losses
+model, loss_function = MLP([2, 4, 1], dtype=np.float32), losses.binary_cross_entropy_with_logits
+for p, numbers in zip(model.parameters(), start):
+    p.data = numbers
+"""
+    + LOOP,
+    "PyTorch": """
+import torch
+from torch.optim import SGD
+model = torch.nn.Sequential(torch.nn.Linear(2, 4), torch.nn.Tanh(), torch.nn.Linear(4, 1))
+X, y, loss_function = torch.tensor(X), torch.tensor(y), torch.nn.BCEWithLogitsLoss()
+for p, numbers in zip(model.parameters(), start):
+    p.data = torch.tensor(numbers)
+"""
+    + LOOP,
+    "jax.jit": """
+import jax, jax.numpy as jnp
+def loss_of(w):
+    z = jnp.tanh(X @ w[0].T + w[1]) @ w[2].T + w[3]
+    return (jnp.logaddexp(0, z) - z * y).mean()
+@jax.jit
+def step(w):
+    loss, grads = jax.value_and_grad(loss_of)(w)
+    return loss, [p - 0.5 * g for p, g in zip(w, grads)]
+for _ in range(5000):
+    loss, start = step(start)
+print(loss)
+""",
+    "scikit-learn": """
+from sklearn.neural_network import MLPClassifier
+class SameStart(MLPClassifier):
+    def _init_coef(self, *_):
+        return start.pop(0).T, start.pop(0)
+options = dict(solver="sgd", alpha=0, momentum=0, learning_rate_init=0.5, n_iter_no_change=5000)
+print(SameStart(4, "tanh", max_iter=5000, **options).fit(X, y.ravel()).loss_)
+""",
+}
+
+
+def process(program):
+    command = [sys.executable, "-W", "ignore", "-c", program]
+    return lambda: subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def whole_processes():
+    sides = {name: process(START + program) for name, program in PROGRAMS.items()}
+    assert_allclose([float(run()) for run in sides.values()], float(sides["ours"]()), rtol=1e-2)
+    compare("process: import, 5,000 XOR steps", sides, dict.fromkeys(sides, 2), rounds=5)
+    imports = {"ours": process("import tinygrad_edu"), "NumPy": process("import numpy")}
+    compare("process: import", imports, {"NumPy": 0.67}, rounds=21)
+
+
+if __name__ == "__main__":
+    gc.freeze()  # or micrograd's collections would have to walk PyTorch's and JAX's objects
+    warnings.filterwarnings("ignore", module="sklearn")  # it expects to converge
+    timing.header("Work", "Ours", "Peer", "Peer's time", "Ratio", "Target")
+    for part in scalars, training_steps, fitting, whole_processes:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -1,0 +1,53 @@
+"""How the benchmarks time. Import this first: it sets one thread before NumPy loads."""
+
+import gc
+import os
+import statistics
+import time
+
+os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+os.environ["MPLBACKEND"] = "Agg"
+
+
+def seconds(work, calls=1):
+    """The time of one call, with the garbage collector on as users have it."""
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return (time.perf_counter() - start) / calls
+
+
+def in_turns(sides, rounds=9, budget=0.1):
+    """Times per call for each side. Taking turns spreads the machine's moods over all sides."""
+    for work in sides.values():
+        work()
+    calls = {name: max(1, int(budget / seconds(work))) for name, work in sides.items()}
+    times = {name: [] for name in sides}
+    for _ in range(rounds):
+        for name, work in sides.items():
+            gc.collect()  # so that no side pays for another's garbage
+            times[name].append(seconds(work, calls[name]))
+    return times
+
+
+def duration(t):
+    return (
+        f"{t * 1e6:.3g} µs" if t < 0.999e-3 else f"{t * 1e3:.3g} ms" if t < 0.999 else f"{t:.3g} s"
+    )
+
+
+def summary(times):
+    """The median, and half the distance between the quartiles."""
+    low, median, high = statistics.quantiles(times)
+    return f"{duration(median)} ±{(high - low) / 2 / median:.0%}"
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
