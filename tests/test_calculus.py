@@ -165,3 +165,30 @@ def test_an_op_cannot_write_into_what_other_nodes_hold():
     with pytest.raises(ValueError, match="read-only"):
         (Op("mine", np.exp, spoil)(x) * 2).sum().backward()
     assert x.data.tolist() == [1, 2]
+
+
+def test_an_op_that_reuses_its_buffer_or_its_options_spoils_no_graph():
+    buffer, options = np.zeros((1, 2)), {"k": 2}
+    scaled_exp = Op(
+        "scaled_exp",
+        lambda x, options: np.exp(options["k"] * x, out=buffer[0]),
+        lambda g, y, x, options: g * y * options["k"],
+    )
+    x = Value([0, 1])
+    first = scaled_exp(x, options)
+    options["k"] = 9
+    scaled_exp(x, options)
+    first.sum().backward()
+    assert_allclose(x.grad, 2 * np.exp([0, 2]))
+
+
+def test_an_option_that_only_a_keyword_can_give_is_refused():
+    with pytest.raises(TypeError, match=r"by position, got \['k'\]"):
+        Op("scale", lambda x, *, k=1: k * x, lambda g, y, x: g)(Value(1), k=5)
+
+
+def test_gradcheck_sees_a_forgotten_g_and_refuses_to_check_nothing():
+    with pytest.raises(AssertionError):
+        gradcheck(Op("square", np.square, lambda g, y, x: 2 * x), 3.0)
+    with pytest.raises(ValueError, match="nothing was checked"):
+        gradcheck(lambda x: Value(2) * 3, 1.0)

@@ -7,7 +7,7 @@ from catalogue import CASES
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import Op, Value, grad, gradcheck, losses, ops
-from tinygrad_edu.engine import ancestry
+from tinygrad_edu.ancestry import ancestry
 
 
 def each(cases):

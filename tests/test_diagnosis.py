@@ -81,7 +81,7 @@ def test_the_report_gives_evidence_and_a_remedy_and_changes_nothing():
     before = model(X).data
     report = str(diagnose(model, pd.DataFrame(X, columns=["hours", "km"]), y))
     assert f"ignoring the inputs gives {-np.log([0.475, 0.525]) @ [0.475, 0.525]:.3g}" in report
-    assert f"column 'km' runs from {X[:, 1].min():.3g} to {X[:, 1].max():.3g}" in report
+    assert f"column 'km' arrives as {X[:, 1].min():.3g} to {X[:, 1].max():.3g}" in report
     assert "Remedy: Put Standardize(X) first" in report
     assert (model(X).data == before).all() and not any(p.grad.any() for p in model.parameters())
 
@@ -95,3 +95,16 @@ def test_it_sees_into_a_users_module():
             return self.last(self.first(x))
 
     assert "first and the next layer collapse" in str(diagnose(Mine(), X, Y))
+
+
+def test_faults_of_the_targets():
+    assert "unscaled targets" in faults(MLP([2, 8, 1], seed=0), y=300_000 + 9000 * X[:, 0])
+    assert faults(network(0), y=0 * Y) == ["one class"]
+
+
+def test_a_model_that_is_worse_than_guessing_is_never_cleared():
+    model = network(0)
+    fit(model, X, Y, seed=0)
+    assert "Worse than guessing" in str(diagnose(model, X, 1 - Y))
+    model.layers[0].weight.data[0, 0] = np.nan
+    assert "Worse than guessing" in str(diagnose(model, X, Y))

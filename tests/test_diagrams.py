@@ -14,6 +14,7 @@ from tinygrad_edu import (
     Layer,
     Module,
     Neuron,
+    Perceptron,
     Sequential,
     Standardize,
     Value,
@@ -120,7 +121,7 @@ def test_the_network_shows_each_weight_bias_and_output():
     assert [shown[name][0] for name in names.split()] == [
         "-2",
         "3",
-        "b = -6",
+        "h2, b = -6",
         "2",
         "5",
         "0.993",
@@ -222,3 +223,15 @@ def test_the_page_is_self_contained_and_touches_no_gradient():
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+def test_a_layers_edges_carry_its_matrix_rules():
+    rules = {line for _, lines in parts(draw(xor_loss()[1]), "edge") for line in lines}
+    assert {"g.T @ x", "g.T @ v2", "g @ weight"} <= rules
+
+
+@pytest.mark.filterwarnings("ignore:Training rows")
+def test_a_perceptron_is_drawn_with_its_own_convention():
+    unit = Perceptron(fires_at_zero=True).fit(*datasets.gate("or"))
+    shown = dict(parts(draw_network(unit, [0, 1]), "node"))
+    assert (shown["n1_0"], shown["under1_0"]) == (["1"], ["y1, b = -0.1"])

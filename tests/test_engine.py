@@ -279,3 +279,13 @@ def test_stack_takes_nested_lists_and_plain_numbers():
     matrix = stack([[a, 3], [b, a]])
     matrix.backward([[1, 2], [3, 4]])
     assert (matrix.data.tolist(), a.grad, b.grad) == ([[1, 3], [2, 1]], 5, 3)
+
+
+def test_a_value_that_was_frozen_in_the_forward_pass_gets_no_partial_gradient():
+    w, x = Value(3, requires_grad=False), Value(2)
+    y = w * w + w * x
+    w.requires_grad = True
+    y.backward()
+    assert (w.grad, x.grad) == (0, 3)
+    (w * w + w * x).backward()
+    assert w.grad == 8

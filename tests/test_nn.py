@@ -126,12 +126,11 @@ def test_rebinding_a_parameter_is_refused_but_other_values_rebind():
     for p in *MLP([2, 1]).parameters(), Tangle().scale:
         with pytest.raises(TypeError, match=r"p\.data -="), no_grad():
             p -= 0.1 * p.grad
+        with pytest.raises(TypeError, match=r"p\.data -="):
+            p += Value(-0.1) * p.grad
     total = start = Value(1)
     total += 2
     assert (total.data, start.data) == (3, 1)
-    z = bias = Neuron(1).bias
-    z += total * 2  # the start of a sum, not an update
-    assert (z.data, bias.data) == (6, 0)
 
 
 @pytest.mark.parametrize(
@@ -157,3 +156,25 @@ def test_rebinding_a_parameter_is_refused_but_other_values_rebind():
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+def test_a_computed_value_cannot_take_a_parameters_place():
+    layer = Layer(2, 2)
+    with no_grad():
+        updated = layer.weight - 1
+    for computed in updated, Layer(2, 2).weight.T:
+        with pytest.raises(TypeError, match=r"a computed one.*weight\.data ="):
+            layer.weight = computed
+
+
+def test_a_neuron_taken_under_no_grad_still_reaches_its_layer():
+    layer = Layer(1, 1, "identity")
+    with no_grad():
+        neuron = layer.neurons[0]
+    neuron([3]).backward()
+    assert layer.weight.grad == 3
+
+
+def test_an_output_that_is_only_partly_a_sigmoid_is_predicted_as_numbers():
+    model = Sequential(Layer(3, 1, seed=0), lambda z: np.concatenate([z.sigmoid(), z], axis=-1))
+    assert_array_equal(model.predict(ROWS), model(ROWS).data, strict=True)

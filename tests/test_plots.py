@@ -47,7 +47,7 @@ def test_the_boundary_is_in_the_datas_own_units_and_words():
     assert plot_boundary(Sequential(scale, neuron), frame, words, ax=ax) is ax
     hours, km = contours(ax, filled=False)[0].vertices.T
     assert_allclose(hours, 12 + km / 10, atol=0.01)
-    assert [ax.get_xlabel(), ax.get_ylabel(), *legend(ax)] == [*frame, "_calm", r"go $\now$"]
+    assert [ax.get_xlabel(), ax.get_ylabel(), *legend(ax)] == [*frame, "0: _calm", r"1: go $\now$"]
     ax.figure.canvas.draw()  # as mathematics, those words would not parse
 
 
@@ -113,7 +113,7 @@ def test_animate_trains_as_fit_does_and_writes_its_frames(tmp_path):
     ("slip", "message"),
     [
         (lambda: plot_boundary(Neuron(3), np.ones((2, 3)), [0, 1]), "2 columns"),
-        (lambda: plot_boundary(Neuron(2), np.ones((3, 2)), [0, 1, 2]), "among the classes"),
+        (lambda: plot_boundary(Neuron(2), np.ones((3, 2)), [0, 1, 2]), "each of the classes"),
         (lambda: plot_boundary(Neuron(2), np.ones((99, 2)), range(99)), "at most 30 classes"),
         (lambda: plot_hidden(Neuron(2), *datasets.gate("or")), "0 hidden layers"),
         (lambda: plot_history([1, 2]), r"History\(loss="),
@@ -122,3 +122,9 @@ def test_animate_trains_as_fit_does_and_writes_its_frames(tmp_path):
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+def test_categories_keep_their_order_also_when_one_is_missing():
+    y = pd.Series(pd.Categorical(["low", "high"], ["low", "mid", "high"]))
+    ax = plot_boundary(Layer(2, 3, "softmax", seed=0), [[0, 0], [1, 1]], y)
+    assert legend(ax) == ["0: low", "2: high"]

@@ -199,3 +199,14 @@ def test_a_huge_network_is_refused_before_it_is_read(file):
     with pytest.raises(ValueError, match="at most 200,000,000 numbers"):
         load(file)
     file.unlink()
+
+
+def test_a_weight_that_was_computed_and_then_made_trainable_is_saved(file):
+    def make(number):
+        model = Module()
+        model.weight = Value(number, requires_grad=False) * 2
+        model.weight.requires_grad = True
+        return model
+
+    save(make(3), file)
+    assert load(file, into=make(0)).weight.data == 6

@@ -16,12 +16,16 @@ from tinygrad_edu import (
     Adam,
     Module,
     Neuron,
+    Perceptron,
     Sequential,
     Standardize,
     Value,
     datasets,
+    diagnose,
     fit,
+    load,
     losses,
+    save,
 )
 
 X, Y = datasets.moons(50)
@@ -43,9 +47,9 @@ def test_the_defaults_learn_xor_on_each_of_100_seeds():
         assert_array_equal(model.predict(X), y, f"seed {seed}")
 
 
-@pytest.mark.parametrize("load", [load_iris, load_digits])
-def test_the_defaults_learn_real_data(load):
-    X, X_test, y, y_test = train_test_split(*load(return_X_y=True), test_size=0.3, random_state=42)
+@pytest.mark.parametrize("data", [load_iris, load_digits])
+def test_the_defaults_learn_real_data(data):
+    X, X_test, y, y_test = train_test_split(*data(return_X_y=True), test_size=0.3, random_state=42)
     for seed in range(3):
         model = Sequential(
             Standardize(X), MLP([X.shape[1], 32, y.max() + 1], output="softmax", seed=seed)
@@ -185,7 +189,7 @@ def spoiled(value):
         ({"y": [*Y[:-1], np.nan]}, "y, got nan in row 49"),
         ({"y": pd.Series(["a"] * 50, name="kind")}, "'a' in row 0, column 'kind'"),
         ({"y": Y[1:]}, r"50 rows of X, got y of shape \(49,\)"),
-        ({"y": [*Y[:-1], 2]}, "targets from 0 to 1, got 2.*softmax"),
+        ({"y": [*Y[:-1], 2]}, "softmax.*targets from 0 to 1, got 2"),
         ({"X": np.empty((0, 2)), "y": []}, "at least one sample"),
         ({"X": X[:, :1]}, "Expected 2 inputs per sample, got 1"),
         ({"validation": (spoiled(None), Y)}, "validation X, got None in row 49"),
@@ -239,3 +243,63 @@ def test_ctrl_c_in_the_middle_of_a_step_leaves_a_whole_step():
     train(model, optimizer=optimizer, epochs=2)
     train(reference, epochs=5)
     assert_array_equal(weights(model), weights(reference))
+
+
+@pytest.mark.parametrize("pick", [lambda p: p, lambda p: p[:, 0], Value.squeeze])
+@pytest.mark.parametrize("y", [Y, Y[:, None]])
+def test_your_own_loss_never_compares_all_pairs(pick, y):
+    mine = fit(
+        network("identity"), X, y, loss=lambda p, t: ((pick(p) - t) ** 2).mean(), epochs=3, seed=0
+    )
+    assert_allclose(mine.loss, fit(network("identity"), X, Y, epochs=3, seed=0).loss)
+
+
+def test_a_weight_that_would_not_be_trained_is_refused():
+    scaled, hidden = network(), network("identity", 2)
+    scaled.gain = Value(1.0) * 0.1
+    scaled.layers.append(lambda x: x * scaled.gain)
+    closed_over = Sequential(lambda x: hidden(x), network())
+    for model in scaled, closed_over:
+        with pytest.raises(ValueError, match="would not be trained"):
+            fit(model, X, Y)
+    everything = Adam(hidden.parameters() + closed_over.parameters(), 0.01)
+    assert fit(closed_over, X, Y, optimizer=everything, seed=0).accuracy[-1] > 0.9
+
+
+def test_a_reshaped_sigmoid_is_still_a_classifier():
+    flat, plain = Sequential(network(), lambda p: p[:, 0]), network()
+    histories = [fit(model, X, Y, epochs=5, seed=0) for model in (flat, plain)]
+    assert_allclose(histories[0].loss, histories[1].loss)
+    assert_array_equal(flat.predict(X), plain.predict(X), strict=True)
+
+
+def test_standardize_sees_float64_data_before_a_float32_network_does():
+    seconds = 1.7e9 + np.arange(60.0)
+    model = Sequential(Standardize(seconds), Neuron(1, seed=0, dtype=np.float32))
+    assert fit(model, seconds, np.arange(60) >= 30, seed=0).accuracy[-1] > 0.95
+
+
+def test_only_true_stops_training_and_fractions_have_no_accuracy():
+    history = fit(network(), X, Y * 0.7, epochs=3, on_epoch=lambda _: io.StringIO().write("1"))
+    assert (len(history.loss), history.accuracy) == (3, [])
+
+
+def test_columns_or_rows_in_another_order_are_refused(tmp_path):
+    frame = pd.DataFrame(X, columns=["hours", "km"])
+    fitted, standardized = network(), Sequential(Standardize(frame), network())
+    fit(fitted, frame, Y, epochs=1)
+    save(fitted, tmp_path / "model")
+    with pytest.warns(UserWarning, match="converge"):
+        perceptron = Perceptron().fit(frame, Y)
+    uses = [
+        fitted,
+        standardized,
+        lambda X: fit(fitted, X, Y),
+        lambda X: diagnose(standardized, X, Y),
+    ]
+    uses += [m.predict for m in (fitted, standardized, load(tmp_path / "model"), perceptron)]
+    for use in uses:
+        with pytest.raises(ValueError, match=r"same order: X\[\['hours', 'km'\]\]"):
+            use(frame[["km", "hours"]])
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\]"):
+        fit(fitted, frame.sort_values("km"), pd.Series(Y))

@@ -73,14 +73,14 @@ def snapshot(data: Any, dtype: Any = None) -> Any:
 
 def frozen(result: Any) -> Any:
     """The result of an op as floats, and read-only, so that nodes can share it without copies."""
-    if (
-        type(result) is ndarray
-        and result.ndim
-        and (result.dtype is FLOAT32 or result.dtype is FLOAT64)
-    ):
-        result.setflags(False)  # type: ignore[call-arg]  # write=False takes three times as long
+    if type(result) is float32:
         return result
-    return result if type(result) is float32 else settled(to_floats(result)[()])
+    if type(result) is not ndarray or not (result.dtype is FLOAT32 or result.dtype is FLOAT64):
+        result = to_floats(result)
+    if result.base is not None and np.asarray(result.base).flags.writeable:
+        result = result.copy()  # a view of memory that its owner may write to again
+    result.setflags(False)  # write=False takes three times as long
+    return result if result.ndim else result[()]
 
 
 def settled(g: Any) -> Any:
@@ -100,6 +100,8 @@ def snapshot_option(option: Any) -> Any:
         return tuple(map(snapshot_option, option))
     if isinstance(option, list):
         return list(map(snapshot_option, option))
+    if isinstance(option, dict):
+        return {key: snapshot_option(item) for key, item in option.items()}
     if isinstance(option, np.generic) or not hasattr(option, "__array__"):
         return option
     if getattr(option, "requires_grad", False):

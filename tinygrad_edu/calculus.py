@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from . import ops
+from .ancestry import ancestry
 from .arrays import FLOAT64, settled, snapshot
 from .dispatch import stack, stacked
-from .engine import Value, ancestry, as_value, backpropagate, new_node, recording, set_recording
+from .engine import Value, as_value, backpropagate, new_node, recording, set_recording
 
 Function = Callable[..., Any]
 MAX_JACOBIAN = 100_000_000  # numbers
@@ -140,7 +141,9 @@ def gradcheck(f: Function, *inputs: Any, step: float = 1e-6) -> bool:
         for x in values:
             x._data, x._dtype, x._lent = snapshot(x._data, FLOAT64), FLOAT64, None
         with set_recording(True):
-            exact = _jacobians(as_value(f(*values)), values)
+            y = as_value(f(*values))
+            # With g = 1 a rule that forgets g would pass, so the gradient starts at another number.
+            exact = [slopes / 0.75 for slopes in _jacobians(y * 0.75, values)]
             for number, (x, slopes) in enumerate(zip(values, exact, strict=True)):
                 for element in np.ndindex(x.shape):
                     estimate, noise = _central_difference(lambda: f(*values), x, element, step)
@@ -148,6 +151,11 @@ def gradcheck(f: Function, *inputs: Any, step: float = 1e-6) -> bool:
     finally:
         for x, state in before.items():
             x._data, x._dtype, x._lent = state
+    if set(values).isdisjoint(ancestry(y)):
+        raise ValueError(
+            "Expected f to depend on its inputs, got one that does not, so nothing was checked. "
+            "Compute from f's arguments, or pass whole parameters such as layer.weight."
+        )
     return True
 
 

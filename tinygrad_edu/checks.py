@@ -36,7 +36,7 @@ def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:
 
 def check_width(shape: tuple[int, ...], width: int) -> None:
     if not (0 < len(shape) <= 2 and shape[-1] == width):
-        got = f"{shape[-1]} (shape {shape})" if 0 < len(shape) <= 2 else f"shape {shape}"
+        got = shape[-1] if 0 < len(shape) <= 2 else f"shape {shape}"
         raise ValueError(
             f"Expected {width} input{'s' * (width != 1)} per sample, got {got}. Pass one sample "
             f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
@@ -48,6 +48,25 @@ def column_names(X: Any) -> list[str] | None:
     if hasattr(X, "columns"):
         return [str(column) for column in X.columns]
     return None if getattr(X, "name", None) is None else [str(X.name)]
+
+
+def check_columns(known: list[str] | None, X: Any) -> None:
+    """Columns count by position, so the known names in another order would give wrong answers."""
+    given = column_names(X)
+    if known and given and given != known and sorted(given) == sorted(known):
+        raise ValueError(
+            f"Expected the columns {known}, got {given}. Select them in the same order: X[{known}]."
+        )
+
+
+def check_aligned(X: Any, y: Any) -> None:
+    """Rows count by position too, so pandas objects must not be sorted differently."""
+    indexed = hasattr(X, "iloc") and hasattr(y, "iloc") and len(X) == len(y)
+    if indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
+        raise ValueError(
+            "Expected X and y with their rows in one order, got one index in two orders. "
+            "Pass y.loc[X.index], or y.to_numpy() if they do match by position."
+        )
 
 
 def locate(data: Any, position: tuple[int, ...]) -> str:
@@ -62,7 +81,7 @@ def locate(data: Any, position: tuple[int, ...]) -> str:
     return f"{place}, column {column}" if len(position) > 1 else place
 
 
-def finite(data: Any, name: str, dtype: Any = None) -> Array:
+def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> Array:
     """Data as an array of finite floats, or an error that names the first bad cell."""
     data = data._current() if isinstance(data, Value) else data
     try:
@@ -78,7 +97,7 @@ def finite(data: Any, name: str, dtype: Any = None) -> Array:
         position = np.unravel_index(bad.argmax(), bad.shape)
         raise ValueError(
             f"Expected finite numbers in {name}, got {cells.item(position)!r} in "
-            f"{locate(data, tuple(map(int, position)))}. {MEND_DATA}"
+            f"{locate(data, tuple(map(int, position)))}. {remedy}"
         )
     return cells
 

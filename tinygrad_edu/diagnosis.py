@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import ops
+from .ancestry import ancestry
 from .arrays import Array
 from .checks import column_names
-from .engine import Value, ancestry, backpropagate
+from .engine import Value, backpropagate
 from .module import Module, is_parameter
 from .task import Loss, Task
 from .training import History
@@ -17,7 +18,9 @@ from .training import History
 MAX_ROWS = 10_000
 
 REMEDIES = {
-    "unscaled inputs": "Put Standardize(X) first: Sequential(Standardize(X), model).",
+    "unscaled inputs": "Put Standardize(X) first, once: Sequential(Standardize(X), network).",
+    "unscaled targets": "Train on (y - y.mean()) / y.std(), and scale the predictions back.",
+    "one class": "Check how y was made: there is nothing to tell apart.",
     "identical neurons": "Start from random weights, as a new Layer does.",
     "no activation": 'Give the hidden layers an activation such as "tanh" or "relu".',
     "dead relus": 'Start again with a lower rate, or use "leaky_relu".',
@@ -27,6 +30,7 @@ REMEDIES = {
     "rate too high": "Start again with a tenth of the rate.",
     "rate too low": "Try ten times the rate, or more epochs: a plateau may yet end.",
     "overfitting": "Stop earlier, or use more data, fewer neurons or weight decay.",
+    "worse than guessing": "Train it, and check that X and y are in the form it was trained on.",
 }
 
 
@@ -78,11 +82,13 @@ def diagnose(
             "Pass what fit returned, or History(loss=[...]) from a loop of your own."
         )
     task = Task(model, X, y, loss)
+    task.check_nothing_is_missed()
     output, error = task.measure(np.random.default_rng(0).permutation(len(task.X))[:MAX_ROWS])
     baseline = _baseline(task, output.shape[1:])
     stuck = not error.item() < baseline / 4  # in a net that has learned, saturation is no fault
     layers = _layers(output)
     found = dict(_faults_of_inputs(layers[0].x.data, column_names(X)) if layers else ())
+    found |= _faults_of_targets(task)
     for layer in layers[:-1]:
         found = dict(_faults_of_layer(layer, layers, stuck)) | found
     if len(layers) > 2 and stuck:
@@ -90,6 +96,8 @@ def diagnose(
         found |= _faults_of_flow(layers, backpropagate(error, error._seed(None)), blocked)
     if history and len(history.loss) > 1:
         found |= _faults_of_curves(history, baseline, stuck, explained=bool(found))
+    if not (found or error.item() <= 2 * baseline):
+        found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
     findings = [
         Finding(fault, found[fault], REMEDIES[fault]) for fault in REMEDIES if fault in found
     ]
@@ -128,7 +136,15 @@ def _faults_of_inputs(x: Array, names: list[str] | None) -> Iterator[tuple[str, 
     if size[worst] > 10 or 0 < x.std(axis=0).max() < 0.01:
         column = repr(names[worst]) if names and len(names) == len(size) else worst
         span = f"{x[:, worst].min():.3g} to {x[:, worst].max():.3g}"
-        yield "unscaled inputs", f"column {column} runs from {span}; weights suit about -1 to 1."
+        yield "unscaled inputs", f"column {column} arrives as {span}; weights suit about -1 to 1."
+
+
+def _faults_of_targets(task: Task) -> Iterator[tuple[str, str]]:
+    low, high = task.y.min(), task.y.max()
+    if task.has_classes and low == high:
+        yield "one class", f"every target is {low:g}."
+    elif not task.has_classes and np.sqrt((task.y**2).mean()) > 10:
+        yield "unscaled targets", f"y runs from {low:.3g} to {high:.3g}; outputs start near 0."
 
 
 def _faults_of_layer(layer: _Layer, layers: list[_Layer], stuck: bool) -> Iterator[tuple[str, str]]:

@@ -170,13 +170,13 @@ class Dispatch(Methods):
     # `total += x` rebinds total, as for a float. On a parameter that is a slip.
 
     def __iadd__(self, other: Any) -> Any:
-        return self._check_rebinding(other)._apply_op(ops.add, (self, other))
+        return self._rebindable()._apply_op(ops.add, (self, other))
 
     def __isub__(self, other: Any) -> Any:
-        return self._check_rebinding(other)._apply_op(ops.subtract, (self, other))
+        return self._rebindable()._apply_op(ops.subtract, (self, other))
 
     def __imul__(self, other: Any) -> Any:
-        return self._check_rebinding(other)._apply_op(ops.multiply, (self, other))
+        return self._rebindable()._apply_op(ops.multiply, (self, other))
 
     def __itruediv__(self, other: Any) -> Any:
-        return self._check_rebinding(other)._apply_op(ops.divide, (self, other))
+        return self._rebindable()._apply_op(ops.divide, (self, other))

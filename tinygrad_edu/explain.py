@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .ancestry import ancestry
 from .arrays import settled
-from .engine import Value, ancestry, backpropagate
-from .notation import formula, name_nodes, preview, table
+from .engine import Value, backpropagate
+from .notation import matrix_rule, name_nodes, preview, table, title
 
 MAX_NUMBERS = 50_000_000
 PRINTED_STEPS = 200
@@ -42,14 +43,13 @@ class Explanation(list[Step]):
         names = name_nodes(ancestry(self[0].node)) if self else {}
         rows, reached = [], set()
         for step in self[:PRINTED_STEPS]:
-            operands = [names[x] for x in step.node.inputs[:4]]
-            node = f"{names[step.node]} = {formula(step.node, operands)}"
-            local = "(the op's rule)" if step.local is None else preview(step.local)
-            local += ", summed" * (step.local is not None and step.input.size < step.node.size)
-            total = preview(step.total) if step.input in reached else ""
-            rows.append(
-                (node, names[step.input], preview(step.incoming), local, preview(step.share), total)
-            )
+            if step.local is None:
+                local = f"({matrix_rule(step.node, step.position, names) or 'its rule'})"
+            else:
+                local = preview(step.local, 12) + ", summed" * (step.input.size < step.node.size)
+            g, share, total = (preview(x, 12) for x in (step.incoming, step.share, step.total))
+            total = total if step.input in reached else ""
+            rows.append((title(step.node, names), names[step.input], g, local, share, total))
             reached.add(step.input)
         header = "node", "to", "gradient", "× local", "= share", "running sum"
         return table(header, rows, len(self) - len(rows))

@@ -7,10 +7,11 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from . import ops
+from .ancestry import origin
 from .arrays import Array
-from .checks import finite
+from .checks import check_columns, finite
 from .dispatch import stacked
-from .engine import Value, no_grad
+from .engine import Value, as_value, no_grad, set_recording
 
 CLASSIFYING = (ops.sigmoid, ops.softmax, ops.step, ops.sign)
 
@@ -22,6 +23,8 @@ class Module:
     lists, tuples, dicts and other Modules.
     """
 
+    _columns: list[str] | None = None  # of the DataFrame that it was made for or trained on
+
     def forward(self, x: Any) -> Any:
         """Compute the output."""
         raise NotImplementedError(
@@ -30,22 +33,23 @@ class Module:
         )
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if self._columns and args:
+            check_columns(self._columns, args[0])
         return self.forward(*args, **keywords)
 
     def predict(self, X: Any) -> Array:
         """Classes for a sigmoid, softmax, step or sign output, else numbers, as a plain array."""
+        check_columns(known_columns(self), X)
         inputs = finite(stacked(X), "X")
-        with no_grad():
-            output = stacked(self(inputs))
-        numbers = output._current()
-        if output.op in CLASSIFYING and np.isnan(numbers).any():
+        numbers, op = evaluate(self, inputs)
+        if op in CLASSIFYING and np.isnan(numbers).any():
             raise ValueError(
                 "Expected outputs to classify, got nan. The weights have probably overflowed: "
                 "train a new model with a lower rate."
             )
-        if output.op is not ops.softmax and numbers.shape == (*inputs.shape[:-1], 1):
+        if op is not ops.softmax and numbers.shape == (*inputs.shape[:-1], 1):
             numbers = numbers[..., 0]
-        return np.array(classes(numbers, output.op) if output.op in CLASSIFYING else numbers)
+        return np.array(classes(numbers, op) if op in CLASSIFYING else numbers)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each trainable Value once, with its path, such as "layers.0.weight"."""
@@ -65,10 +69,12 @@ class Module:
             parameter.grad = None
 
     def __setattr__(self, name: str, item: Any) -> None:
-        if is_parameter(vars(self).get(name)) and not isinstance(item, Value | None):
+        computed = isinstance(item, Value) and item.op is not None and not is_parameter(item)
+        if is_parameter(vars(self).get(name)) and (computed or not isinstance(item, Value | None)):
+            got = "a computed one" if computed else type(item).__name__
             raise TypeError(
-                f"Expected a Value for parameter {name!r}, got {type(item).__name__}. "
-                f"To set its numbers, write `.{name}.data = ...`."
+                f"Expected a new Value(...) for parameter {name!r}, got {got}. To set its numbers, "
+                f"write `.{name}.data = ...`. If it is no parameter, give it requires_grad=False."
             )
         super().__setattr__(name, item)
         contents({name: item})  # gives new parameters their names
@@ -94,6 +100,27 @@ class Module:
 
 def is_parameter(item: Any) -> TypeGuard[Value]:
     return isinstance(item, Value) and item.requires_grad and not item.inputs
+
+
+def known_columns(model: Any) -> list[str] | None:
+    """The column names that a model or its first layer knows."""
+    columns, layers = getattr(model, "_columns", None), getattr(model, "layers", None)
+    return columns or (known_columns(layers[0]) if isinstance(layers, list) and layers else None)
+
+
+def last_activation(output: Value) -> ops.Op | None:
+    """The op that made an output. A sigmoid counts also if its result was reshaped after it."""
+    return ops.sigmoid if origin(output) is ops.sigmoid else output.op
+
+
+def evaluate(model: Module, inputs: Array) -> tuple[Array, ops.Op | None]:
+    """A model's outputs, and the activation that they came from."""
+    with no_grad():
+        output = as_value(model(inputs))
+    if output.op in ops.MOVES:
+        with set_recording(True):  # only a graph can tell what was moved
+            output = as_value(model(inputs))
+    return output._current(), last_activation(output)
 
 
 def classes(outputs: Any, last_op: ops.Op | None) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import ops
 from .arrays import FLOAT64, float_dtype
-from .checks import check_choice, check_count, check_width, read_rows
+from .checks import check_choice, check_count, check_width, column_names, read_rows
 from .engine import Value, as_value
 from .module import Module
 from .row import Row
@@ -91,7 +91,7 @@ class Neuron(Unit):
         self._initialize((check_count("n_inputs", n_inputs),), activation, seed, dtype)
 
     def weighted_sum(self, x: Any) -> Value:
-        z = _as_input(x, self.weight._data) @ self.weight
+        z = as_input(x, self.weight._data) @ self.weight
         return z if self.bias is None else z + self.bias
 
 
@@ -118,7 +118,7 @@ class Layer(Unit):
             self.bias = None
 
     def weighted_sum(self, x: Any) -> Value:
-        inputs = _as_input(x, self.weight._data)
+        inputs = as_input(x, self.weight._data)
         if self.bias is None:
             return inputs @ self.weight.T
         return inputs._apply_op(ops.linear, (inputs, self.weight, self.bias))
@@ -189,7 +189,7 @@ class Standardize(Module):
     """
 
     def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
-        rows = read_rows(X, dtype=FLOAT64)
+        rows, self._columns = read_rows(X, dtype=FLOAT64), column_names(X)
         self.mean = rows.mean(axis=0).astype(float_dtype(dtype))
         self.std = rows.std(axis=0).astype(dtype)
         # Rounding can leave a constant column a deviation near 1e-17, which would magnify noise.
@@ -197,7 +197,7 @@ class Standardize(Module):
         self.std[(rows == rows[0]).all(axis=0)] = 1
 
     def forward(self, x: Any) -> Value:
-        standardized: Value = (_as_input(x, self.mean) - self.mean) / self.std
+        standardized: Value = (as_input(x, self.mean) - self.mean) / self.std
         standardized.label = "standardized x"
         return standardized
 
@@ -220,11 +220,11 @@ def computes_as(model: Any, kind: type[Module]) -> bool:
     )
 
 
-def _as_input(x: Any, like: Any) -> Value:
+def as_input(x: Any, like: Any) -> Value:
     """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
     inputs = as_value(x, like.dtype, "x")
     check_width(inputs._data.shape, like.shape[-1])
-    if inputs._dtype is like.dtype or inputs.requires_grad:
+    if inputs._dtype is like.dtype or inputs._needs_grad:
         return inputs
     return inputs.astype(like.dtype)
 

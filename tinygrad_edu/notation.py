@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,31 @@ def formula(node: Value, operands: Sequence[str]) -> str:
         shown = [f"[{', '.join(shown)}]"]
     shown += [_option(x) for x in options if isinstance(x, float | tuple) or type(x) is int]
     return f"{node.op.name}({', '.join(shown)})"
+
+
+def title(node: Value, names: Mapping[Value, str]) -> str:
+    """A node's name, and how it was computed."""
+    if not node.inputs:
+        return names[node]
+    return f"{names[node]} = {formula(node, _operands(node, names))}"
+
+
+def matrix_rule(node: Value, position: int, names: Mapping[Value, str]) -> str | None:
+    """The rule of a matrix product in words, where no single local derivative can stand for it."""
+    if node.op not in (ops.linear, ops.matmul) or position > 1:
+        return None
+    a, b = _operands(node, names)[:2]
+    if node.op is ops.linear:
+        return (f"g @ {b}", f"g.T @ {a}" if node.ndim == 2 else f"outer(g, {a})")[position]
+    return (f"g @ {b}.T", f"{a}.T @ g")[position] if all(x.ndim == 2 for x in node.inputs) else None
+
+
+def _operands(node: Value, names: Mapping[Value, str]) -> list[str]:
+    operands = [names.get(x, "…") for x in node.inputs[:4]]
+    if node.op is ops.linear:  # the layer's path is on its parameters already
+        pairs = zip(operands, node.inputs, strict=True)
+        return [name.rpartition(".")[2] if name == x._name else name for name, x in pairs]
+    return operands
 
 
 def _option(x: Any) -> str:

@@ -6,7 +6,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .arrays import FLOAT64, Array
-from .checks import check_count, check_rate, check_width, finite, read_labels, read_rows
+from .checks import (
+    check_aligned,
+    check_columns,
+    check_count,
+    check_rate,
+    check_width,
+    column_names,
+    finite,
+    read_labels,
+    read_rows,
+)
 from .notation import number, preview, table
 
 KEPT_UPDATES = 1000
@@ -54,6 +64,7 @@ class Perceptron:
 
         It warns if no epoch does, and if a training point ends up on the boundary.
         """
+        check_aligned(X, y)
         rows = read_rows(X, dtype=FLOAT64)
         labels = read_labels(rows, y)
         classes = _two_classes(labels)
@@ -76,6 +87,7 @@ class Perceptron:
             if not mistakes:
                 break
         self.weight, self.bias, self.classes = w.copy(), b, classes
+        self._columns = column_names(X)
         self.errors, self.converged, self.updates = errors, not mistakes, updates
         updates.left_out = sum(errors) - len(updates)
         rounding = 1e-12 * (abs(rows) @ abs(w) + abs(b) + self.lr)
@@ -87,12 +99,14 @@ class Perceptron:
     def _fires(self, z: Any) -> Any:
         return z >= 0 if self.fires_at_zero else z > 0
 
+    def _check_trained(self) -> None:
+        if not self.errors:
+            raise RuntimeError("Expected a trained Perceptron, got a new one. Call fit(X, y).")
+
     def weighted_sum(self, X: Any) -> Any:
         """z = w·x + b, for one sample or for each row."""
-        if not self.errors:
-            raise RuntimeError(
-                "Expected a trained Perceptron, got a new one. Call fit(X, y) first."
-            )
+        self._check_trained()
+        check_columns(self._columns, X)
         inputs = np.ascontiguousarray(finite(X, "X", FLOAT64))
         check_width(inputs.shape, len(self.weight))
         return np.vecdot(inputs, self.weight) + self.bias  # row by row, so it rounds as fit does
@@ -108,7 +122,7 @@ class Perceptron:
             remarks.append(
                 f"The perceptron did not converge: {self.errors[-1]} errors in epoch "
                 f"{len(self.errors)}. Either no line separates the classes, which takes an MLP, "
-                "or it needs standardized inputs or more epochs."
+                "or it needs more epochs, or inputs of one scale such as Standardize(X)(X)."
             )
         if self.on_boundary:
             remarks.append(

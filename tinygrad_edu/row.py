@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .engine import Value, new_node
+from .engine import Value, new_node, set_recording
 
 
 class Row(Value):
@@ -14,7 +14,8 @@ class Row(Value):
     _row: int
 
     def __new__(cls, whole: Value, row: int) -> Any:
-        part = whole[row]
+        with set_recording(True):
+            part = whole[row]
         self: Any = new_node(part._data, part.requires_grad, part.op, part.inputs, part._saved, cls)
         self._whole, self._row, self._name = whole, row, f"{whole._name}[{row}]"
         self._lent = part._data  # so that each op asks _current

@@ -4,6 +4,7 @@ Arrays inside the engine are read-only, so any number of nodes can share one. Us
 writable copy on loan, and what they write into it counts from the next operation on.
 """
 
+import itertools
 import weakref
 from collections.abc import Sequence
 from typing import Any, Self
@@ -17,8 +18,14 @@ from .arrays import FLOAT32, FLOAT64, Array, Shape, frozen, settled, snapshot, t
 FRESH, USED, MIXED, UNSET = range(4)
 
 
+serials = itertools.count(0, -1)
+
+
 class State:
-    __slots__ = ("_data", "_dtype", "_grad", "_lent", "_name", "_use", "label", "requires_grad")
+    __slots__ = (
+        *("_data", "_dtype", "_lent", "_grad", "_use"),
+        *("_needs_grad", "_serial", "_name", "label"),
+    )
     _data: Any  # a read-only array, or a NumPy scalar, which gives inf where a float would raise
     _dtype: Any
     _lent: Array | None  # the writable copy that `.data` handed out
@@ -26,7 +33,19 @@ class State:
     _use: int
     _name: str  # such as "layers.0.weight", for a module's parameter
     label: str
-    requires_grad: bool
+    _needs_grad: bool
+    _serial: int  # counts down, so that a result sorts before its inputs
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether gradients flow to this Value. A change counts for graphs that are built later."""
+        return self._needs_grad
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if wanted and not self._needs_grad and not getattr(self, "inputs", ()):
+            self._serial = next(serials)  # earlier graphs recorded only some of the paths to it
+        self._needs_grad = bool(wanted)
 
     @property
     def data(self) -> Any:
@@ -113,7 +132,7 @@ class State:
                 if not (type(x) is float or type(x) is int or getattr(x, "dtype", 0) is dtype):
                     one_dtype = False
                 x = self._constant(x, dtype) if one_dtype else self
-            elif x.requires_grad:
+            elif x._needs_grad:
                 requires_grad = True
             if x._dtype is not dtype:
                 one_dtype = False
@@ -156,11 +175,12 @@ class State:
             raise ValueError(f"Expected one element, got shape {self.shape}. Use .data instead.")
         return float(self._current().item())
 
-    def _check_rebinding(self, other: Any) -> Self:
-        if self._name and not getattr(other, "requires_grad", False):
+    def _rebindable(self) -> Self:
+        if self._name:
             raise TypeError(
                 f"Expected a change to the data of parameter {self._name!r}, got an operator such "
-                "as `p -= ...`, which would only rebind the name p. Write `p.data -= ...`."
+                "as `p -= ...`, which would only rebind the name p. Write `p.data -= ...`, or "
+                "`total = total + ...` for a sum that starts from a parameter."
             )
         return self
 

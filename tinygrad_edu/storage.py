@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Array
 from .engine import Value
-from .module import Module, contents
+from .module import Module, contents, is_parameter
 from .nn import ACTIVATIONS, MAX_WEIGHTS, MLP, Layer, Neuron, Sequential, Standardize, Unit
 
 FORMAT, VERSION = "tinygrad_edu", 1
@@ -87,7 +87,11 @@ def _parts(model: Module) -> dict[str, Any]:
 
 
 def _leaves(model: Module) -> dict[str, Value]:
-    return {name: x for name, x in contents(model) if isinstance(x, Value) and x.op is None}
+    return {
+        name: x
+        for name, x in contents(model)
+        if is_parameter(x) or (isinstance(x, Value) and x.op is None)
+    }
 
 
 def _tensors(model: Module) -> dict[str, Array]:
@@ -110,6 +114,8 @@ def _describe(model: Module) -> dict[str, dict[str, Any]]:
         if not isinstance(part, Module):
             continue
         entry: dict[str, Any] = {"type": type(part).__name__}
+        if part._columns:
+            entry["columns"] = part._columns
         own = type(part) not in _BUILT_IN.values()
         held = {name for name, item in vars(part).items() if contents([item])}
         if isinstance(part, Unit):
@@ -188,6 +194,7 @@ def _rebuild(modules: dict[str, Any], tensors: dict[str, Array], frozen: list[st
             given = shape[:-1] if module.bias is None else module.bias.shape
             _require(given == shape[:-1], f"{entry['bias']} of shape {shape[:-1]}", given)
             widths = shape[-1], math.prod(shape[:-1])
+        module._columns = list(map(str, entry.get("columns", ()))) or None
         built[path] = module, *widths
         return built[path]
 
@@ -215,6 +222,8 @@ def _fill(model: Module, modules: dict[str, Any], tensors: dict[str, Array]) -> 
     for name, leaf in _leaves(model).items():
         leaf.data, leaf.grad = tensors[name], None
     for path, part in _parts(model).items():
+        if isinstance(part, Module):
+            part._columns = modules.get(path, {}).get("columns")
         if isinstance(part, Standardize):
             part.mean[...], part.std[...] = (
                 tensors[_join(path, "mean")],

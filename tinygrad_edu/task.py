@@ -1,16 +1,17 @@
 """A model with its checked data and the loss that suits them, for `fit` and `diagnose`."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from . import losses, ops
+from .ancestry import ancestry
 from .arrays import Array
-from .checks import check_same_length, finite, read_rows
-from .dispatch import stacked
-from .engine import Value, ancestry
-from .module import Module, classes
+from .checks import check_aligned, check_columns, check_same_length, finite, read_rows
+from .engine import Value, as_value
+from .module import Module, classes, known_columns, last_activation
 
 Loss = Callable[[Value, Any], Value]
 
@@ -19,6 +20,9 @@ _FROM_LOGITS: dict[Any, Loss] = {
     ops.sigmoid: losses.binary_cross_entropy_with_logits,
     ops.softmax: losses.cross_entropy,
 }
+_MEND_TARGETS = (
+    "Fill or drop what is missing. For words, use: names, y = np.unique(y, return_inverse=True)."
+)
 
 
 class Task:
@@ -30,47 +34,69 @@ class Task:
             )
         if not (loss is None or callable(loss)):
             raise TypeError(f"Expected a function for loss, got {loss!r}. Pass losses.mse, say.")
-        self.model, dtype = model, model.parameters()[0].dtype
-        self.X, self.y = read_rows(X, f"{role}X", dtype), finite(y, f"{role}y", dtype)
+        check_columns(known_columns(model), X)
+        check_aligned(X, y)
+        self.model, self.X = model, read_rows(X, f"{role}X")
+        self.y = finite(y, f"{role}y", model.parameters()[0].dtype, _MEND_TARGETS)
         check_same_length(self.X, self.y)
-        trial = stacked(model(self.X[:2]))
+        start = Value(0)._serial
+        trial = as_value(model(self.X[:2]))
         _check_gradient_flows(trial)
-        self.last_op = trial.op if trial.op in _FROM_LOGITS else None
-        self.uses_logits = loss is None and self.last_op is not None
-        self.loss = loss or _FROM_LOGITS.get(self.last_op, losses.mse)
+        self._uses = [x for x in ancestry(trial) if x.requires_grad and x._serial > start]
+        self.last_op = op if (op := last_activation(trial)) in _FROM_LOGITS else None
+        self.uses_logits = loss is None and trial.op in _FROM_LOGITS
+        usual = losses.binary_cross_entropy if self.last_op else losses.mse
+        self.loss = loss or _FROM_LOGITS.get(trial.op, usual)
         # The activation that turns outputs into probabilities, if the model leaves it to the loss.
         self.implied_op = next((op for op, f in _FROM_LOGITS.items() if f is loss), None)
-        self._check_targets((len(self.X), *trial.shape[1:]), f"{role}y")
+        self._check_targets(trial.shape[1:], f"{role}y")
+        self.has_classes = bool((self.last_op or self.implied_op) and not (self.y % 1).any())
 
-    def _check_targets(self, shape: tuple[int, ...], name: str) -> None:
+    def _check_targets(self, row: tuple[int, ...], name: str) -> None:
         """Let the loss refuse bad targets now, rather than some batches into training."""
         try:
-            self.loss(Value(np.full(shape, 0.5), requires_grad=False), self.y)
+            if {row, self.y.shape[1:]} <= {(), (1,)}:
+                # A column or a flat array: whichever this loss does not compare with all pairs.
+                shapes = (x for x in (row, (), (1,)) if not self._compares_all_pairs(row, x))
+                self.y = self.y.reshape(-1, *next(shapes, row))
+            self.loss(as_value(np.full((len(self.y), *row), 0.5)), self.y)
         except ValueError as error:
+            kind = self.last_op.name if self.last_op else "plain"
             raise ValueError(
-                f"{name} does not suit the model's outputs. {error} Two classes take one output "
-                'with output="sigmoid"; more take one output each with output="softmax".'
+                f"Expected {name} to suit the model's {math.prod(row)} {kind} output(s). Two "
+                'classes take one with output="sigmoid", more take one each with "softmax", and '
+                f'numbers take one each with "identity". The loss says: {error}'
             ) from error
-        if shape == (*self.y.shape, 1):
-            self.y = self.y[:, None]  # so that a loss of the user's own cannot compare all pairs
-        elif self.y.shape == (*shape, 1):
-            self.y = self.y[:, 0]
+
+    def _compares_all_pairs(self, output_row: tuple[int, ...], y_row: tuple[int, ...]) -> bool:
+        y = np.full((3, *y_row), self.y.flat[0])
+        nodes = ancestry(self.loss(Value(np.full((3, *output_row), 0.5)), y))
+        return any({x.shape for x in node.inputs} == {(3,), (3, 1)} for node in nodes)
+
+    def check_nothing_is_missed(self, also_trained: Iterable[Value] = ()) -> None:
+        if missed := set(self._uses) - {*self.model.parameters(), *also_trained}:
+            raise ValueError(
+                "Expected the model to use only its own parameters, got a Value of shape "
+                f"{missed.pop().shape} that would not be trained. Make each weight with "
+                "Value(0.1 * array), not Value(array) * 0.1, and keep it in an attribute, list or "
+                "dict of a Module. Give a constant requires_grad=False."
+            )
 
     def measure(self, rows: Any) -> tuple[Value, Value]:
         """The model's output for these rows, and its loss."""
-        output = stacked(self.model(self.X[rows]))
+        output = as_value(self.model(self.X[rows]))
         return output, self.loss(output.inputs[0] if self.uses_logits else output, self.y[rows])
 
     def accuracy(self, outputs: Array, rows: Any) -> list[float]:
         """[The share of these rows that is classified right], or [] where there are no classes."""
-        op = self.last_op or self.implied_op
-        if op is None:
+        if not self.has_classes:
             return []
+        op = self.last_op or self.implied_op
         if self.implied_op is ops.sigmoid:
             outputs = ops.sigmoid(outputs)
         guess, truth = classes(outputs, op), self.y[rows]
-        if op is ops.sigmoid or truth.size != guess.size:
-            truth = classes(truth, op)  # soft or one-hot targets
+        if truth.size != guess.size:
+            truth = classes(truth, op)  # one-hot targets
         return [np.count_nonzero(guess == truth.reshape(guess.shape)) / guess.size]
 
 

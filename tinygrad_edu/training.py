@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import check_choice, check_count, column_names
+from .checks import check_choice, check_columns, check_count, column_names
 from .engine import Value
 from .module import Module
 from .nn import Seed
@@ -71,6 +71,7 @@ def fit(
     size = rows if batch_size is None else check_count("batch_size", batch_size)
     rounds, rng = range(check_count("epochs", epochs)), np.random.default_rng(seed)
     stepper, history = _make_optimizer(optimizer, model, lr), History()
+    task.check_nothing_is_missed(stepper.params)
     hide = None if progress is None else not progress
     with (
         _UndoOn(FloatingPointError, stepper),
@@ -97,10 +98,11 @@ def fit(
                 history.val_accuracy += held_out.accuracy(output._data, ...)
             if not bar.disable:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
-            if on_epoch and on_epoch(history):
+            if on_epoch and isinstance(stop := on_epoch(history), bool | np.bool_) and stop:
                 break
         _finite(task.measure(batch)[1], epoch, stepper)  # the last step has not been judged yet
     model.zero_grad()
+    model._columns = column_names(X) or model._columns
     return history
 
 
@@ -155,10 +157,5 @@ def _validation_task(model: Module, X: Any, validation: Any, loss: Loss | None) 
             f"Expected a pair for validation, got {type(validation).__name__}. "
             "Hold some rows back and pass validation=(X_val, y_val)."
         )
-    trained, given = column_names(X), column_names(validation[0])
-    if trained and given and trained != given:
-        raise ValueError(
-            f"Expected the columns {trained} in the validation data, got {given}. "
-            "Select the same columns in the same order."
-        )
+    check_columns(column_names(X), validation[0])
     return Task(model, validation[0], validation[1], loss, "validation ")

@@ -1,8 +1,9 @@
 """Diagrams, the step-by-step walkthrough, and plots."""
 
 from .graph import draw
+from .hidden import plot_hidden
 from .network import draw_network
-from .plots import animate, plot_boundary, plot_hidden, plot_history
+from .plots import animate, plot_boundary, plot_history
 from .walkthrough import walkthrough
 
 __all__ = [

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .. import ops
+from ..ancestry import ancestry
 from ..checks import check_count
-from ..engine import Value, ancestry
+from ..engine import Value
 from ..explain import check_value, local_derivatives
-from ..notation import factor, formula, name_nodes, preview
+from ..notation import factor, matrix_rule, name_nodes, preview, title
 from .diagram import (
     BLUE,
     GREY,
@@ -24,6 +24,7 @@ from .diagram import (
 )
 
 MAX_NODES = 60
+GRADIENT_ROOM = 15  # characters; with the word before it, as wide as the value above
 STYLES = {
     "input": {"style": "filled", "fillcolor": PALE_GREY},
     "parameter": {"style": "filled,rounded,bold", "fillcolor": PALE_BLUE, "color": BLUE},
@@ -64,17 +65,6 @@ class View:
                 seen = node._saved[1] if node.op.variadic else node._saved[1:]
                 self.numbers |= zip(node.inputs, seen, strict=False)
 
-    def title(self, node: Value) -> str:
-        if not node.inputs:
-            return self.names[node]
-        operands = [self.names.get(x, "…") for x in node.inputs[:4]]
-        if node.op is ops.linear:  # the layer's path is on its parameters already
-            operands[1:] = [
-                name.rpartition(".")[2] if name == x._name else name
-                for name, x in zip(operands[1:], node.inputs[1:], strict=True)
-            ]
-        return f"{self.names[node]} = {formula(node, operands)}"
-
     def kind(self, node: Value) -> str:
         if node.inputs:
             return "result" if node is self.result else "step"
@@ -98,7 +88,8 @@ class View:
             )
             edges, factors = self.edges[node], local_derivatives(node) if node.inputs else []
             for i, x in edges:
-                graph.edge(self.ids[x], name, _times(factors[i]), id=f"{name}_{i}")
+                rule = matrix_rule(node, i, self.names) if x.requires_grad else None
+                graph.edge(self.ids[x], name, _edge_label(factors[i], rule), id=f"{name}_{i}")
             if hidden := len(node.inputs) - len(edges):
                 words = text(f"… {hidden:,} more input{'s' * (hidden > 1)}", GREY, 12)
                 graph.node(f"{name}_more", label(words), shape="plain")
@@ -107,18 +98,18 @@ class View:
         return diagram
 
     def _lines(self, node: Value, gradients: Mapping[Value, Any]) -> list[str]:
-        title, numbers = self.title(node), preview(self.numbers[node])
-        parts = [title]
-        if node.inputs and len(title) > 18:  # a label alone is never broken
-            parts = _wrap(title)
+        heading, numbers = title(node, self.names), preview(self.numbers[node])
+        parts = [heading]
+        if node.inputs and len(heading) > 18:  # a label alone is never broken
+            parts = _wrap(heading)
         lines = [text(part, size=14 if len(parts) == 1 else 12, bold=True) for part in parts]
         if node.ndim:
             lines.append(text(f"shape {node.shape}", GREY, 12))
         size = 12 if node.ndim else 14
-        if numbers != title:
+        if numbers != heading:
             lines.append(text(numbers, size=size))
         if node in gradients:
-            lines.append(text(f"grad {preview(gradients[node])}", VERMILION, size))
+            lines.append(text(f"grad {preview(gradients[node], GRADIENT_ROOM)}", VERMILION, size))
         return lines
 
     def _legend(self) -> str:
@@ -143,19 +134,19 @@ def _edges(node: Value, shown: set[Value]) -> list[tuple[int, Value]]:
     return [(i, x) for i, x in enumerate(node.inputs) if x in shown and next(uses[x]) < 4]
 
 
-def _wrap(title: str, room: int = 18) -> list[str]:
+def _wrap(formula: str, room: int = 18) -> list[str]:
     """Break a formula after a space or a bracket."""
     lines = [""]
-    for piece in re.split(r"(?<=[ (])", title[:MAX_LABEL]):
+    for piece in re.split(r"(?<=[ (])", formula[:MAX_LABEL]):
         if lines[-1] and len(lines[-1] + piece.rstrip()) > room:
             lines.append("")
         lines[-1] += piece
     return lines
 
 
-def _times(local: Any) -> str | None:
+def _edge_label(local: Any, rule: str | None) -> str | None:
     if local is None:
-        return None
+        return rule and label(text(rule, VERMILION, 11))
     if local.size and (local == local.flat[0]).all():
         local = local.flat[0]
     return label(text(f"× {factor(preview(local, 0))}", VERMILION, 11 if local.ndim else 13))

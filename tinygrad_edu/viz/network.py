@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_count, column_names
-from ..engine import no_grad
-from ..nn import Layer, Neuron, Standardize, _as_input, computes_as, steps
+from ..checks import check_columns, check_count, column_names
+from ..engine import Value, no_grad
+from ..module import known_columns
+from ..nn import Layer, Neuron, Standardize, as_input, computes_as, steps
 from ..notation import number
+from ..perceptron import Perceptron
 from .diagram import BLUE, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, Diagram, label, text
 
 COLUMN, ROW = 230, 84  # points between neurons
@@ -17,12 +19,12 @@ COLUMN, ROW = 230, 84  # points between neurons
 def draw_network(
     model: Any, x: Any = None, *, max_neurons: int = 10, max_layers: int = 5
 ) -> Diagram:
-    """Draw a Neuron, Layer, MLP or Sequential, and for one sample `x` what each neuron outputs.
+    """Draw a network or a Perceptron, and for one sample `x` what each neuron outputs.
 
     It draws at most `max_neurons` of each layer and `max_layers` layers, and says what it
     left out. Small layers have their weights written on the connections.
     """
-    layers = steps(model)
+    layers = [_as_neuron(model)] if isinstance(model, Perceptron) else steps(model)
     for layer in layers:
         if not any(computes_as(layer, kind) for kind in (Layer, Neuron, Standardize)):
             raise TypeError(
@@ -32,7 +34,9 @@ def draw_network(
     first = layers[0].mean if isinstance(layers[0], Standardize) else layers[0].weight._data
     widths = [first.shape[-1], *map(_width, layers)]
     outputs = None if x is None else _outputs(layers, x, first)
-    names = column_names(x.to_frame().T if hasattr(x, "to_frame") else x)
+    sample = x.to_frame().T if hasattr(x, "to_frame") else x  # a Series is one row here
+    check_columns(known_columns(model), sample)
+    names = column_names(sample) or known_columns(model)
     shown = [min(width, check_count("max_neurons", max_neurons)) for width in widths]
     columns = list(range(len(widths)))
     if len(layers) > check_count("max_layers", max_layers, least=2):
@@ -57,10 +61,15 @@ def draw_network(
         fill = PALE_YELLOW if c == len(layers) else PALE_BLUE if weighted else PALE_GREY
         shape = {"shape": "circle" if weighted else "square", "fixedsize": "shape", "width": "0.72"}
         for i in range(shown[c]):
-            letter = "y" if c == len(layers) else "h" if weighted else "x"
-            inside = f"{letter}{i + 1}" if outputs is None else number(outputs[c][i], 3)
+            name = f"{'y' if c == len(layers) else 'h' if weighted else 'x'}{i + 1}"
+            if getattr(layer, "activation", None) == "softmax" and c == len(layers):
+                name = f"class {i}"
+            inside = name if outputs is None else number(outputs[c][i], 3)
             write(f"n{c}_{i}", place(c, i), text(inside, size=13), fillcolor=fill, **shape)
-            if below := _caption(layer, i, names):
+            below = _caption(layer, i, names)
+            if outputs and (weighted or not below):  # the number has taken the name's place
+                below = f"{name}, {below}".removesuffix(", ")
+            if below:
                 write(f"under{c}_{i}", place(c, i + 0.43), text(below, GREY, 12))
         if shown[c] < widths[c]:
             more = text(f"… {widths[c] - shown[c]:,} more", bold=True)
@@ -77,7 +86,7 @@ def draw_network(
             weights = np.atleast_2d(layer.weight._current())[: shown[c], : shown[before]]
             # At this part of the way along, the numbers of all connections are evenly spaced.
             narrow = min(weights.shape)
-            sparse = narrow <= 3 and weights.size <= 24
+            sparse = weights.size <= (24 if narrow <= 2 else 12)
             along = max(narrow / (narrow + 1), 0.6)
             along = along if shown[before] <= shown[c] else 1 - along
             for (j, i), w in np.ndenumerate(weights):
@@ -106,12 +115,22 @@ def draw_network(
     return diagram
 
 
+def _as_neuron(perceptron: Perceptron) -> Neuron:
+    def step(z: Value) -> Value:
+        return Value(perceptron._fires(z.data))
+
+    perceptron._check_trained()
+    neuron = Neuron(len(perceptron.weight), step)
+    neuron.weight.data, neuron.bias.data = perceptron.weight, perceptron.bias
+    return neuron
+
+
 def _width(layer: Any) -> int:
     return len(layer.mean if isinstance(layer, Standardize) else np.atleast_2d(layer.weight._data))
 
 
 def _outputs(layers: list[Any], x: Any, like: Any) -> list[Any]:
-    values = [_as_input(x, like)]
+    values = [as_input(x, like)]
     if values[0].size != like.shape[-1]:
         raise ValueError(f"Expected one sample, got shape {values[0].shape}. Pass one row of X.")
     with no_grad():

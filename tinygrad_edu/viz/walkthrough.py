@@ -10,9 +10,9 @@ from typing import Any
 
 from ..engine import Value
 from ..explain import Step, trace
-from ..notation import factor, formula, preview
+from ..notation import factor, formula, matrix_rule, preview, title
 from .diagram import VERMILION, FilePath, checked_path, printable
-from .graph import MAX_NODES, View
+from .graph import GRADIENT_ROOM, MAX_NODES, View
 
 
 @dataclass
@@ -66,23 +66,26 @@ def _forward(view: View) -> Iterator[str]:
             operands = [preview(view.numbers[x]) for x in node.inputs[:4]]
             arithmetic = f"{formula(node, operands)} = {preview(view.numbers[node])}"
             edges = " ".join(f"{name}_{i}" for i, _ in view.edges[node])
-            yield _item("Forward", view.title(node), arithmetic, values=name, lit=f"{name} {edges}")
+            yield _item(
+                "Forward", title(node, view.names), arithmetic, values=name, lit=f"{name} {edges}"
+            )
 
 
 def _backward(view: View, seed: Any, steps: list[Step]) -> Iterator[str]:
     result, name = view.names[view.result], view.ids[view.result]
     start = f"∂{result}/∂{result} = 1" if (seed == 1).all() else f"seed = {preview(seed)}"
-    gradient = {"node": name, "grad": preview(seed)}
+    gradient = {"node": name, "grad": preview(seed, GRADIENT_ROOM)}
     yield _item("Backward", "Start at the result.", start, lit=name, **gradient)
     totals: dict[Value, Any] = {}
     for step in steps:
         y, x = view.names[step.node], view.names[step.input]
         incoming, share = preview(step.incoming), preview(step.share)
         if step.local is None:
-            rule = f"∂{result}/∂{y} goes back to {x}, through {view.title(step.node)}"
-            arithmetic = f"{incoming} → {share}"
+            rule = f"∂{result}/∂{y} goes back to {x}, through {title(step.node, view.names)}"
+            words = matrix_rule(step.node, step.position, view.names) or "the op's rule"
+            arithmetic = f"g = {incoming}, so {words} gives {share}"
         else:
-            rule = f"To {x}: ∂{result}/∂{y} × ∂{y}/∂{x}, where {view.title(step.node)}"
+            rule = f"To {x}: ∂{result}/∂{y} × ∂{y}/∂{x}, where {title(step.node, view.names)}"
             spread = step.input.size < step.node.size
             equals = ", summed over the repeats =" if spread else " ="
             arithmetic = f"{incoming} × {factor(preview(step.local))}{equals} {share}"
@@ -94,7 +97,13 @@ def _backward(view: View, seed: Any, steps: list[Step]) -> Iterator[str]:
         totals[step.input] = step.total
         name, edge = view.ids[step.input], f"{view.ids[step.node]}_{step.position}"
         yield _item(
-            "Backward", rule, arithmetic, lit=f"{name} {edge}", edge=edge, node=name, grad=total
+            "Backward",
+            rule,
+            arithmetic,
+            lit=f"{name} {edge}",
+            edge=edge,
+            node=name,
+            grad=preview(step.total, GRADIENT_ROOM),
         )
 
 
