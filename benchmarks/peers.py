@@ -2,6 +2,7 @@
 
 import timing  # isort: skip
 
+import compileall
 import gc
 import statistics
 import subprocess
@@ -189,6 +190,7 @@ def process(program):
 
 
 def whole_processes():
+    compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip has done for the peers
     sides = {name: process(START + program) for name, program in PROGRAMS.items()}
     assert_allclose([float(run()) for run in sides.values()], float(sides["ours"]()), rtol=1e-2)
     compare("process: import, 5,000 XOR steps", sides, dict.fromkeys(sides, 2), rounds=5)

@@ -23,10 +23,13 @@ def stacked(x: Any) -> Any:
 
 
 def _holds_value(items: Sequence[Any]) -> bool:
-    if any(issubclass(kind, Methods) for kind in set(map(type, items))):
+    types = set(map(type, items))  # a level at a time, which is quick on long tables
+    if any(issubclass(kind, Methods) for kind in types):
         return True
-    next_level = [x for item in items if isinstance(item, (list, tuple)) for x in item]
-    return bool(next_level) and _holds_value(next_level)
+    nested = types and all(issubclass(kind, (list, tuple, np.ndarray)) for kind in types)
+    return bool(nested) and _holds_value(
+        [x for row in items if type(row) is not np.ndarray for x in row]
+    )
 
 
 def concatenate(values: Iterable[Any], axis: int | None = 0) -> Any:

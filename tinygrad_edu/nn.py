@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .module import Module
 from .row import Row
 
 Activation = str | Callable[[Value], Value]
-Seed = int | np.random.Generator | None
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, or importing would load np.random
 MAX_WEIGHTS = 100_000_000
 
 ACTIVATIONS: dict[Any, Callable[[Value], Value]] = {
@@ -198,7 +198,7 @@ class Standardize(Module):
 
     def forward(self, x: Any) -> Value:
         standardized: Value = (as_input(x, self.mean) - self.mean) / self.std
-        standardized.label = "standardized x"
+        standardized.label = "scaled x"
         return standardized
 
     def _details(self) -> list[str]:

@@ -24,7 +24,7 @@ from .diagram import (
 )
 
 MAX_NODES = 60
-GRADIENT_ROOM = 15  # characters; with the word before it, as wide as the value above
+GRADIENT_ROOM = 12  # characters; with the word before it, as wide as the value above
 STYLES = {
     "input": {"style": "filled", "fillcolor": PALE_GREY},
     "parameter": {"style": "filled,rounded,bold", "fillcolor": PALE_BLUE, "color": BLUE},
@@ -77,9 +77,9 @@ class View:
         )
 
     def diagram(self, gradients: Mapping[Value, Any]) -> Diagram:
-        diagram = Diagram(rankdir="LR", ranksep="0.2", nodesep="0.22")
+        diagram = Diagram(rankdir="LR", ranksep="0.1", nodesep="0.22")
         graph = diagram.digraph
-        graph.node_attr.update(shape="box", margin="0.11,0.05", width="0.5", height="0.3")
+        graph.node_attr.update(shape="box", margin="0.1,0.05", width="0.5", height="0.3")
         graph.edge_attr.update(arrowsize="0.7")
         for node, name in self.ids.items():
             lines = self._lines(node, gradients)
@@ -98,14 +98,14 @@ class View:
         return diagram
 
     def _lines(self, node: Value, gradients: Mapping[Value, Any]) -> list[str]:
-        heading, numbers = title(node, self.names), preview(self.numbers[node])
+        heading, numbers = title(node, self.names), preview(self.numbers[node], 17)
+        size = 12 if node.ndim else 14
         parts = [heading]
         if node.inputs and len(heading) > 18:  # a label alone is never broken
             parts = _wrap(heading)
-        lines = [text(part, size=14 if len(parts) == 1 else 12, bold=True) for part in parts]
+        lines = [text(part, size=size if len(parts) == 1 else 12, bold=True) for part in parts]
         if node.ndim:
             lines.append(text(f"shape {node.shape}", GREY, 12))
-        size = 12 if node.ndim else 14
         if numbers != heading:
             lines.append(text(numbers, size=size))
         if node in gradients:
@@ -134,10 +134,10 @@ def _edges(node: Value, shown: set[Value]) -> list[tuple[int, Value]]:
     return [(i, x) for i, x in enumerate(node.inputs) if x in shown and next(uses[x]) < 4]
 
 
-def _wrap(formula: str, room: int = 18) -> list[str]:
-    """Break a formula after a space or a bracket."""
+def _wrap(formula: str, room: int = 16) -> list[str]:
+    """Break a formula after a space or a bracket, or inside the long names of the losses."""
     lines = [""]
-    for piece in re.split(r"(?<=[ (])", formula[:MAX_LABEL]):
+    for piece in re.split(r"(?<=[ (])|(?<=cross_)|(?<=entropy_)", formula[:MAX_LABEL]):
         if lines[-1] and len(lines[-1] + piece.rstrip()) > room:
             lines.append("")
         lines[-1] += piece
