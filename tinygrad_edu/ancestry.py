@@ -21,10 +21,11 @@ def origin(x: Value) -> ops.Op | None:
     """The one op that computed x's numbers, behind any that only moved them about."""
     if x.op not in ops.MOVES:
         return x.op
-    nodes, found = [x], set[Value]()
+    nodes, seen, sources = [x], {x}, set()
     for node in nodes:
         if node.inputs and node.op in ops.MOVES:
-            nodes += set(node.inputs) - found
-            found.update(node.inputs)
-    sources = {node.op for node in nodes if not (node.inputs and node.op in ops.MOVES)}
+            nodes += set(node.inputs) - seen
+            seen.update(node.inputs)
+        else:
+            sources.add(node.op)
     return sources.pop() if len(sources) == 1 else None

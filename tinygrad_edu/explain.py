@@ -10,7 +10,7 @@ import numpy as np
 from .ancestry import ancestry
 from .arrays import settled
 from .engine import Value, backpropagate
-from .notation import matrix_rule, name_nodes, preview, table, title
+from .notation import Rows, matrix_rule, name_nodes, preview, table, title
 
 MAX_NUMBERS = 50_000_000
 PRINTED_STEPS = 200
@@ -36,7 +36,7 @@ class Step:
         return self.node.inputs[self.position]
 
 
-class Explanation(list[Step]):
+class Explanation(Rows[Step]):
     """Steps that print as a table."""
 
     def __repr__(self) -> str:
@@ -53,9 +53,6 @@ class Explanation(list[Step]):
             reached.add(step.input)
         header = "node", "to", "gradient", "× local", "= share", "running sum"
         return table(header, rows, len(self) - len(rows))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))  # or a notebook would print it as a plain list
 
 
 def explain(value: Value, seed: Any = None) -> Explanation:

@@ -229,8 +229,13 @@ def as_input(x: Any, like: Any) -> Value:
     return inputs.astype(like.dtype)
 
 
+def name_if_built_in(activation: Any) -> Any:
+    """The name of a built-in activation that was given as a function. Anything else stays."""
+    return next((name for name, f in ACTIVATIONS.items() if f is activation), activation)
+
+
 def _known_activation(activation: Any, n_neurons: int) -> Any:
-    activation = next((name for name, f in ACTIVATIONS.items() if f is activation), activation)
+    activation = name_if_built_in(activation)
     if not callable(activation):
         check_choice("activation", activation, ACTIVATIONS)
     if activation == "softmax" and n_neurons == 1:

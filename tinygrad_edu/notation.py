@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from . import ops
 from .engine import Value
 
 INFIX = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.power, ops.matmul)
+_Row = TypeVar("_Row")
 
 
 def number(x: Any, digits: int = 4) -> str:
@@ -98,6 +99,13 @@ def _option(x: Any) -> str:
     if isinstance(x, list | np.ndarray | float):
         return preview(np.asarray(x))
     return "..." if x is ... else str(x)
+
+
+class Rows(list[_Row]):
+    """A list whose repr is a table."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))  # or a notebook would print it as a plain list
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left_out: int = 0) -> str:

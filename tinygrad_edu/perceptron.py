@@ -17,7 +17,7 @@ from .checks import (
     read_labels,
     read_rows,
 )
-from .notation import number, preview, table
+from .notation import Rows, number, preview, table
 
 KEPT_UPDATES = 1000
 
@@ -35,16 +35,13 @@ class Update(NamedTuple):
     bias: float
 
 
-class Updates(list[Update]):
+class Updates(Rows[Update]):
     """The first 1,000 updates. They print as a table."""
 
     left_out = 0
 
     def __repr__(self) -> str:
         return table(Update._fields, [list(map(preview, row)) for row in self], self.left_out)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))  # or a notebook would print it as a plain list
 
 
 class Perceptron:

@@ -12,6 +12,7 @@ from .arrays import Array
 from .checks import check_aligned, check_columns, check_same_length, finite, read_rows
 from .engine import Value, as_value
 from .module import Module, classes, known_columns, last_activation
+from .state import serials
 
 Loss = Callable[[Value, Any], Value]
 
@@ -39,10 +40,12 @@ class Task:
         self.model, self.X = model, read_rows(X, f"{role}X")
         self.y = finite(y, f"{role}y", model.parameters()[0].dtype, _MEND_TARGETS)
         check_same_length(self.X, self.y)
-        start = Value(0)._serial
+        start = next(serials)  # nodes from before the trial have larger ones
         trial = as_value(model(self.X[:2]))
-        _check_gradient_flows(trial)
-        self._uses = [x for x in ancestry(trial) if x.requires_grad and x._serial > start]
+        nodes = ancestry(trial)
+        _check_no_flat_activation(nodes)
+        trial._seed(np.ones(trial.shape))  # refuses an output without a graph
+        self._uses = [x for x in nodes if x.requires_grad and x._serial > start]
         self.last_op = op if (op := last_activation(trial)) in _FROM_LOGITS else None
         self.uses_logits = loss is None and trial.op in _FROM_LOGITS
         usual = losses.binary_cross_entropy if self.last_op else losses.mse
@@ -100,11 +103,10 @@ class Task:
         return [np.count_nonzero(guess == truth.reshape(guess.shape)) / guess.size]
 
 
-def _check_gradient_flows(output: Value) -> None:
-    for node in ancestry(output):
+def _check_no_flat_activation(nodes: list[Value]) -> None:
+    for node in nodes:
         if node.op and node.op in (ops.step, ops.sign) and node.inputs:
             raise ValueError(
                 f"Expected activations with a slope, got {node.op.name}, which is flat, so no "
                 "gradient flows through it. Use sigmoid or tanh, or train a Perceptron."
             )
-    output._seed(np.ones(output.shape))  # refuses an output without a graph

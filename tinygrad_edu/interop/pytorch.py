@@ -15,7 +15,16 @@ except ModuleNotFoundError as error:
 
 from ..engine import Value
 from ..module import Module
-from ..nn import ACTIVATIONS, Layer, Neuron, Sequential, Standardize, computes_as, steps
+from ..nn import (
+    ACTIVATIONS,
+    Layer,
+    Neuron,
+    Sequential,
+    Standardize,
+    computes_as,
+    name_if_built_in,
+    steps,
+)
 
 _ACTIVATIONS: dict[Any, Callable[[], nn.Module]] = {
     "sigmoid": nn.Sigmoid,
@@ -56,7 +65,7 @@ def to_torch(model: Module) -> nn.Sequential:
             numbers = np.diag(scale), -part.mean * scale
             layers.append(linear(*(Value(x.astype(dtype), requires_grad=False) for x in numbers)))
             continue
-        activation = next((name for name, f in ACTIVATIONS.items() if f is part), part)
+        activation = name_if_built_in(part)
         if computes_as(part, Layer) or computes_as(part, Neuron):
             layers.append(linear(part.weight, part.bias))
             activation = part.activation

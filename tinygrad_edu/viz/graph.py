@@ -68,13 +68,9 @@ class View:
     def kind(self, node: Value) -> str:
         if node.inputs:
             return "result" if node is self.result else "step"
-        return (
-            "parameter"
-            if node._name
-            else "input"
-            if node.requires_grad or node.label
-            else "constant"
-        )
+        if node._name:
+            return "parameter"
+        return "input" if node.requires_grad or node.label else "constant"
 
     def diagram(self, gradients: Mapping[Value, Any]) -> Diagram:
         diagram = Diagram(rankdir="LR", ranksep="0.1", nodesep="0.22")
