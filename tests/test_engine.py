@@ -289,3 +289,29 @@ def test_a_value_that_was_frozen_in_the_forward_pass_gets_no_partial_gradient():
     assert (w.grad, x.grad) == (0, 3)
     (w * w + w * x).backward()
     assert w.grad == 8
+
+
+def test_a_leaf_that_is_frozen_after_the_forward_pass_gets_no_gradient():
+    w, x = Value(3), Value(2)
+    y = w * x
+    w.requires_grad = False
+    y.backward()
+    assert (w.grad, x.grad) == (0, 3)
+
+
+def test_a_held_view_of_data_outlasts_an_update_in_place():
+    x = Value([1, 2, 3])
+    held = x.data[1:]
+    x.data -= 1
+    held[0] = 7
+    assert (x * 1).data.tolist() == [0, 7, 2]
+
+
+@pytest.mark.parametrize("size", [3, 5000])
+def test_a_read_only_array_is_copied_too_as_a_view_of_it_may_be_writable(size):
+    source = np.ones(size)
+    view = source[:]
+    source.setflags(write=False)
+    x = Value(source)
+    view[0] = 9
+    assert x.sum().item() == size
