@@ -9,7 +9,9 @@ import torch
 import torch.nn.functional as F
 
 import tinygrad_edu as tg
-from tinygrad_edu import losses, ops
+from tinygrad_edu import losses
+from tinygrad_edu.value import more_ops as ops
+from tinygrad_edu.value import patches
 
 # `smooth` is False at kinks and extremes, where finite differences say nothing.
 Case = namedtuple("Case", "name ours theirs inputs smooth")
@@ -151,11 +153,10 @@ case("index-and-whole", lambda x: x[0] * x[1] + (x * x).sum() * x[2] + x.sum(), 
 case("iterate", lambda x: sum(row * row for row in x), None, signed(3, 2))
 case(
     "scatter",
-    lambda a, b: ops.scatter([a, b], (1, [1, 1]), (3,)),
+    lambda a, b: patches.scatter([a, b], (1, [1, 1]), (3,)),
     lambda a, b: torch.stack([0 * a, a + b.sum(), 0 * a]),
     *(signed(), signed(2)),
 )
-case("mask", lambda x: ops.mask(x, x > 0), torch.relu, signed(4))
 case("broadcast", lambda x: np.broadcast_to(x, (2, 3)), call("expand", 2, 3), signed(2, 1))
 
 for shape in (6,), (-1, 2), ((3, 1, 2),):

@@ -1,21 +1,26 @@
 """A small autograd engine on NumPy, for learning and teaching how neural networks train.
 
-Read ops.py, then engine.py, then nn.py. Diagrams and plots are in `tinygrad_edu.viz`.
+Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinygrad_edu.viz`.
 """
 
 from . import datasets, losses
-from .calculus import grad, gradcheck, jacobian
-from .diagnosis import diagnose
-from .dispatch import concatenate, maximum, minimum, stack, where
-from .engine import Value, no_grad
-from .explain import explain
-from .module import Module
-from .nn import MLP, Layer, Neuron, Sequential, Standardize
-from .ops import Op
+from .nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam
-from .perceptron import Perceptron
-from .storage import load, save
-from .training import History, fit
+from .teaching.steps import explain
+from .training import History, diagnose, fit, load, save
+from .value import (
+    Op,
+    Value,
+    concatenate,
+    grad,
+    gradcheck,
+    jacobian,
+    maximum,
+    minimum,
+    no_grad,
+    stack,
+    where,
+)
 
 __version__ = "0.1.0"
 __all__ = [

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Array
-from .checks import check_choice, check_count, check_rate
+from .support.checks import check_choice, check_count, check_rate
+from .value import Array
 
 __all__ = ["gate", "moons", "rings", "spirals", "urgent_orders"]
 

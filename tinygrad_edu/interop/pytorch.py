@@ -13,18 +13,10 @@ except ModuleNotFoundError as error:
         'This needs PyTorch. In the tinygrad_edu folder, run: pip install ".[torch]"'
     ) from error
 
-from ..engine import Value
-from ..module import Module
-from ..nn import (
-    ACTIVATIONS,
-    Layer,
-    Neuron,
-    Sequential,
-    Standardize,
-    computes_as,
-    name_if_built_in,
-    steps,
-)
+from ..nn import Layer, Module, Neuron, Sequential, Standardize
+from ..nn.activations import ACTIVATIONS, name_if_built_in
+from ..nn.structure import computes_as, steps
+from ..value import Value
 
 _ACTIVATIONS: dict[Any, Callable[[], nn.Module]] = {
     "sigmoid": nn.Sigmoid,
@@ -47,12 +39,12 @@ def to_torch(model: Module) -> nn.Sequential:
     dtypes = [part.weight.dtype for part in parts if isinstance(part, Layer | Neuron)]
 
     def copy(x: Value, ndim: int) -> nn.Parameter:
-        numbers = torch.from_numpy(np.array(x._current(), ndmin=ndim))
+        numbers = torch.from_numpy(np.array(x.numbers, ndmin=ndim))
         return copies.setdefault(x, nn.Parameter(numbers, x.requires_grad))
 
     def linear(weight: Value, bias: Value | None) -> nn.Linear:
         # On the meta device it draws no random numbers, so PyTorch's seed is left alone.
-        n_neurons, n_inputs = np.atleast_2d(weight._data).shape
+        n_neurons, n_inputs = np.atleast_2d(weight.numbers).shape
         layer = nn.Linear(n_inputs, n_neurons, bias is not None, device="meta")
         layer.weight = copy(weight, 2)
         if bias is not None:

@@ -17,13 +17,11 @@ except ModuleNotFoundError as error:
     ) from error
 
 from .. import losses
-from ..arrays import Array
-from ..checks import check_choice, check_count, check_rate
-from ..engine import Value, no_grad
 from ..nn import MLP
-from ..ops import Op
 from ..optim import SGD, Adam
+from ..support.checks import check_choice, check_count, check_rate
 from ..training import History, fit
+from ..value import Array, Op, Value, no_grad
 
 _PENALTY = Op(
     "penalty",

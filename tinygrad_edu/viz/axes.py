@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..checks import check_aligned, check_columns, read_labels, read_rows
-from ..module import known_columns
+from ..nn.module import known_columns
+from ..nn.tables import check_aligned, check_columns, read_labels, read_rows
+from ..value import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

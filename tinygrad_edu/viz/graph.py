@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..ancestry import ancestry
-from ..checks import check_count
-from ..engine import Value
-from ..explain import check_value, local_derivatives
-from ..notation import factor, matrix_rule, name_nodes, preview, title
+from ..engine import ancestry
+from ..support.checks import check_count
+from ..support.text import preview
+from ..teaching.notation import factor, matrix_rule, name_nodes, title
+from ..teaching.steps import check_value, local_derivatives
+from ..value import Value
 from .diagram import (
     BLUE,
     GREY,
@@ -42,8 +43,9 @@ def draw(value: Value, *, max_nodes: int = MAX_NODES) -> Diagram:
     """
     view = View(value, max_nodes)
     # Before this graph's own backward pass, a parameter's gradient belongs to an older graph.
-    ran = value._has_grad()
-    return view.diagram({x: x._grad for x in view.ids if ran and x.requires_grad and x._has_grad()})
+    if not value.gradient:
+        return view.diagram({})
+    return view.diagram({x: x.gradient.numbers for x in view.ids if x.requires_grad and x.gradient})
 
 
 class View:
@@ -59,16 +61,14 @@ class View:
         self.names = name_nodes(list(self.ids))
         self.edges = {node: _edges(node, shown) for node in shown}
         # What the forward pass saw, even if an optimizer has stepped since.
-        self.numbers = {x: x._saved[0] if x.inputs else x._current() for x in shown}
+        self.numbers = {x: x.result if x.inputs else x.numbers for x in shown}
         for node in self.ids:
-            if node.op and node.inputs:
-                seen = node._saved[1] if node.op.variadic else node._saved[1:]
-                self.numbers |= zip(node.inputs, seen, strict=False)
+            self.numbers |= zip(node.inputs, node.operands, strict=True)
 
     def kind(self, node: Value) -> str:
         if node.inputs:
             return "result" if node is self.result else "step"
-        if node._name:
+        if node.path:
             return "parameter"
         return "input" if node.requires_grad or node.label else "constant"
 

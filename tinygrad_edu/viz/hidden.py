@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..checks import column_names
-from ..engine import no_grad
-from ..module import Module
-from ..nn import Layer, Sequential, Unit, steps
+from ..nn import Layer, Module, Sequential, Unit
+from ..nn.structure import steps
+from ..nn.tables import column_names
+from ..value import Array, no_grad
 from .axes import class_order, grid_around, new_axes, read_points, scatter
 from .diagram import INK
 from .plots import plot_boundary
@@ -83,7 +82,7 @@ def _scatter_flattened(
     names = [f"main direction {i} of {width} neurons" for i in (1, 2)]
     single = isinstance(following, Unit) and following.weight.size == width
     if single:  # the main directions need not be those that separate the classes, but this one is
-        w = following.weight._current().reshape(-1)
+        w = following.weight.numbers.reshape(-1)
         centred = centred - np.outer(centred @ w, w) / (w @ w or 1)
     flat = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, :-3:-1]
     if single:

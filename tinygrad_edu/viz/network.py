@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_columns, check_count, column_names
-from ..engine import Value, no_grad
-from ..module import known_columns
-from ..nn import Layer, Neuron, Standardize, as_input, computes_as, steps
-from ..notation import number
-from ..perceptron import Perceptron
+from ..nn import Layer, Neuron, Perceptron, Standardize
+from ..nn.checks import as_input
+from ..nn.module import known_columns
+from ..nn.structure import computes_as, steps
+from ..nn.tables import check_columns, column_names
+from ..support.checks import check_count
+from ..support.text import number
+from ..value import Value, no_grad
 from .diagram import BLUE, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, Diagram, label, text
 
 COLUMN, ROW = 230, 84  # points between neurons
@@ -31,7 +33,7 @@ def draw_network(
                 f"Expected Layers, Neurons and Standardize, got {type(layer).__name__}. "
                 "For anything else, draw(model(x)) shows the computation."
             )
-    first = layers[0].mean if isinstance(layers[0], Standardize) else layers[0].weight._data
+    first = layers[0].mean if isinstance(layers[0], Standardize) else layers[0].weight.numbers
     widths = [first.shape[-1], *map(_width, layers)]
     outputs = None if x is None else _outputs(layers, x, first)
     sample = x.to_frame().T if hasattr(x, "to_frame") else x  # a Series is one row here
@@ -83,7 +85,7 @@ def draw_network(
         elif isinstance(layer, Standardize):
             graph.edges((f"n{before}_{i}", f"n{c}_{i}") for i in range(shown[c]))
         else:
-            weights = np.atleast_2d(layer.weight._current())[: shown[c], : shown[before]]
+            weights = np.atleast_2d(layer.weight.numbers)[: shown[c], : shown[before]]
             # At this part of the way along, the numbers of all connections are evenly spaced.
             narrow = min(weights.shape)
             sparse = weights.size <= (24 if narrow <= 2 else 12)
@@ -117,16 +119,18 @@ def draw_network(
 
 def _as_neuron(perceptron: Perceptron) -> Neuron:
     def step(z: Value) -> Value:
-        return Value(perceptron._fires(z.data))
+        return Value(perceptron.fires(z.data))
 
-    perceptron._check_trained()
+    perceptron.check_trained()
     neuron = Neuron(len(perceptron.weight), step)
     neuron.weight.data, neuron.bias.data = perceptron.weight, perceptron.bias
     return neuron
 
 
 def _width(layer: Any) -> int:
-    return len(layer.mean if isinstance(layer, Standardize) else np.atleast_2d(layer.weight._data))
+    return len(
+        layer.mean if isinstance(layer, Standardize) else np.atleast_2d(layer.weight.numbers)
+    )
 
 
 def _outputs(layers: list[Any], x: Any, like: Any) -> list[Any]:
@@ -136,7 +140,7 @@ def _outputs(layers: list[Any], x: Any, like: Any) -> list[Any]:
     with no_grad():
         for layer in layers:
             values.append(layer(values[-1].reshape(-1)))
-    return [value._current().reshape(-1) for value in values]
+    return [value.numbers.reshape(-1) for value in values]
 
 
 def _heading(layers: list[Any], column: int) -> list[str]:
@@ -154,7 +158,7 @@ def _caption(layer: Any, i: int, names: list[str] | None) -> str:
         return names[i] if names else ""
     if isinstance(layer, Standardize):
         return f"{number(layer.mean[i], 3)} ± {number(layer.std[i], 3)}"
-    return "" if layer.bias is None else f"b = {number(layer.bias._current().flat[i], 3)}"
+    return "" if layer.bias is None else f"b = {number(layer.bias.numbers.flat[i], 3)}"
 
 
 def _strength(weight: float, weights: Any) -> float:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import ops
-from ..arrays import Array
-from ..checks import check_count, column_names
-from ..module import CLASSIFYING, Module, evaluate
-from ..perceptron import Perceptron
-from ..task import Task
+from ..nn import Perceptron
+from ..nn.module import CLASSIFYING, Module, evaluate
+from ..nn.tables import column_names
+from ..support.checks import check_count
 from ..training import History, fit
+from ..training.task import Task
+from ..value import Array, more_ops
 from .axes import add_legend, class_color, class_order, grid_around, new_axes, read_points, scatter
 from .diagram import INK, FilePath, checked_path
 
@@ -126,8 +126,8 @@ def _scores(model: Any, grid: Array, present: Array) -> tuple[Array, Array]:
         if scores.shape[1] == 1 and op not in CLASSIFYING:
             return scores[:, 0], present
         if scores.shape[1] == 1:
-            scores = np.hstack([-scores if op is ops.sign else 1 - scores, scores])
-        return scores, np.array([-1, 1]) if op is ops.sign else np.arange(scores.shape[1])
+            scores = np.hstack([-scores if op is more_ops.sign else 1 - scores, scores])
+        return scores, np.array([-1, 1]) if op is more_ops.sign else np.arange(scores.shape[1])
     else:
         predicted = model.predict(grid)
         classes = np.union1d(predicted, present)

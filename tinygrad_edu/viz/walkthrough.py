@@ -8,9 +8,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..engine import Value
-from ..explain import Step, trace
-from ..notation import factor, formula, matrix_rule, preview, title
+from ..support.text import preview
+from ..teaching.notation import factor, formula, matrix_rule, title
+from ..teaching.steps import Step, trace
+from ..value import Value
 from .diagram import VERMILION, FilePath, checked_path, printable
 from .graph import GRADIENT_ROOM, MAX_NODES, View
 
@@ -42,7 +43,7 @@ def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -
     No `.grad` is touched. A graph of more than `max_nodes` nodes is cut down as in `draw`.
     """
     view = View(value, max_nodes)
-    start = value._seed(seed)
+    start = value.seed(seed)
     drawn = {(node, position) for node, edges in view.edges.items() for position, _ in edges}
     backward = trace(value, seed, only=drawn)
     gradients = {value: start} | {step.input: step.total for step in backward}

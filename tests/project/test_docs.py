@@ -1,0 +1,66 @@
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+import tinygrad_edu
+from tinygrad_edu import viz
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("d*/*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_examples_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    program = "\n".join(blocks(page, "python"))
+    exec(program, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", program)
+
+
+def test_quoted_source_lines_are_in_the_source():
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("tinygrad_edu/**/*.py"))
+    quoted = "".join(blocks(ROOT / "docs/source.md", "py")).splitlines()
+    assert quoted and [line for line in quoted if line not in source] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(
+            r"\]\(([\w./]+)(?:#[\w-]+)?\)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+        ):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_public_names_have_docstrings_and_are_in_the_reference():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    for module in tinygrad_edu, viz, tinygrad_edu.losses, tinygrad_edu.datasets:
+        for name in module.__all__:
+            assert inspect.getdoc(getattr(module, name)) and f"`{name}" in reference, name
+
+
+def test_one_command_redraws_every_picture(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs/redraw.py", tmp_path], check=True)
+    assert {p.name for p in tmp_path.iterdir()} == {p.name for p in ROOT.glob("docs/pictures/*")}
+
+
+def test_the_notebook_runs_in_a_real_kernel(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")  # the kernel chooses its inline one
+    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
+    notebook = nbclient.execute(notebook, cwd=tmp_path, timeout=120)
+    shown = [
+        out.data for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out
+    ]
+    kinds = [kind for data in shown for kind in data]
+    assert [kinds.count(kind) for kind in ("image/svg+xml", "text/html", "image/png")] == [2, 1, 3]
+    text = "".join(data["text/plain"] for data in shown)
+    assert "running sum" in text and "Unscaled inputs" in text

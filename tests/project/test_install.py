@@ -1,0 +1,76 @@
+"""Installs into new environments outside the checkout. They fetch the dependencies."""
+
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+FIRST_LESSON = """
+import importlib, pathlib, sys
+import tinygrad_edu as tg
+from tinygrad_edu.viz import draw, walkthrough
+
+assert pathlib.Path(tg.__file__).is_relative_to(sys.prefix)
+assert pathlib.Path(tg.__file__).with_name("py.typed").exists()
+X, y = tg.datasets.gate("xor")
+model = tg.MLP([2, 8, 1], output="sigmoid", seed=0)
+tg.fit(model, X, y)
+tg.save(model, "model.safetensors")
+print(tg.load("model.safetensors").predict(X))
+draw(model(X)).save("graph.png")
+walkthrough(model(X).sum()).save("steps.html")
+for name in "pytorch", "sklearn":
+    try:
+        importlib.import_module(f"tinygrad_edu.interop.{name}")
+    except ImportError as error:
+        print(str(error).partition("run: ")[2])
+"""
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def wheel(source):
+    run(sys.executable, "-m", "build", source)  # the wheel is built from the sdist
+    assert len(list(source.glob("dist/*.tar.gz"))) == 1
+    return next(source.glob("dist/*.whl"))
+
+
+def git_url(source):
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]:
+        run(*git, *command)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_a_first_lesson_in_a_new_environment(package, tmp_path):
+    clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+    builder = venv.EnvBuilder(with_pip=True)
+    builder.create(tmp_path / "env")
+    python = builder.ensure_directories(tmp_path / "env").env_exe
+    run(python, "-I", "-m", "pip", "install", "--no-compile", package(source))
+    printed = run(python, "-I", "-c", FIRST_LESSON, cwd=tmp_path, env={"PATH": ""})
+    assert printed.splitlines() == [
+        "[0 1 1 0]",
+        'pip install ".[torch]"',
+        'pip install ".[sklearn]"',
+    ]
+    assert (tmp_path / "graph.png").read_bytes().startswith(b"\x89PNG")
+    assert "function show" in (tmp_path / "steps.html").read_text("utf-8")
+    shutil.rmtree(tmp_path / "env")
+
+
+def test_the_import_loads_no_library_but_numpy():
+    program = "import sys; old = {*sys.modules}; import tinygrad_edu; print(*{*sys.modules} - old)"
+    loaded = {name.split(".")[0] for name in run(sys.executable, "-c", program).split()}
+    libraries = {name for name in loaded - sys.stdlib_module_names if "cython" not in name}
+    assert libraries == {"numpy", "tinygrad_edu"}

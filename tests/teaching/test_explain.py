@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from catalogue import CASES
+from numpy.testing import assert_allclose
+
+from tinygrad_edu import Op, Value, explain
+from tinygrad_edu.support.text import number, preview
+
+
+def test_the_table_shows_each_step_and_leaves_grad_alone():
+    a, b = Value(2, "a"), Value(-3, "b")
+    loss = a * b + a**2
+    loss.label = "L"
+    assert str(explain(loss)).split("\n") == [
+        "node         to  gradient  × local  = share  running sum",
+        "-----------  --  --------  -------  -------  -----------",
+        "L = v1 + v2  v1  1         1        1",
+        "L = v1 + v2  v2  1         1        1",
+        "v2 = a ** 2  a   1         4        4",
+        "v1 = a × b   a   1         -3       -3       1",
+        "v1 = a × b   b   1         2        2",
+    ]
+    assert a.grad == loss.grad == 0
+
+
+def test_the_steps_of_every_expression_add_up_to_the_engines_gradients():
+    for case in (case for case in CASES if case.smooth):
+        y = case.ours(*map(Value, case.inputs))
+        seed = np.random.default_rng(0).uniform(1, 2, y.shape)
+        steps, sums = explain(y, seed), {}
+        assert str(steps)
+        y.backward(seed)
+        for step in steps:
+            sums[step.input] = sums.get(step.input, 0) + step.share
+            assert_allclose(step.incoming, step.node.grad)
+            assert_allclose(step.total, sums[step.input], atol=1e-14)
+            if step.local is not None:
+                assert_allclose(np.sum(step.incoming * step.local), np.sum(step.share), atol=1e-13)
+        for x, total in sums.items():
+            assert_allclose(total, x.grad, atol=1e-14)
+
+
+def test_only_ops_that_multiply_have_a_local_derivative():
+    x, cube = Value([1, 2]), Op("cube", lambda x: x**3, lambda g, y, x: g * 3 * x**2)
+    assert explain(cube(x).sum())[-1].local.tolist() == [3, 12]
+    for mixing in x.softmax(), x[::-1], np.ones((2, 2)) @ x:
+        assert explain(mixing.sum())[-1].local is None
+
+
+def test_a_long_table_is_cut_and_a_huge_one_refused():
+    assert str(explain(sum(Value(1) for _ in range(300)))).endswith("… and 399 more")
+    x = Value(np.ones(1_000_000))
+    with pytest.raises(ValueError, match="at most 50,000,000"):
+        explain(sum(x.sum() for _ in range(60)))
+
+
+def test_numbers_are_short():
+    numbers = -0.0, 1e-12, 1e12, np.nan, -np.inf, 0.21391, 12345.6
+    assert [number(x) for x in numbers] == ["0", "1e-12", "1e12", "nan", "-inf", "0.2139", "12346"]
+    assert preview(np.arange(1, 99) / 3) == "[0.333, 0.667, 1, …]"

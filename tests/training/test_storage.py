@@ -1,0 +1,212 @@
+import json
+import pickle
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from tinygrad_edu import (
+    MLP,
+    Layer,
+    Module,
+    Neuron,
+    Sequential,
+    Standardize,
+    Value,
+    datasets,
+    fit,
+    load,
+    save,
+)
+from tinygrad_edu.nn.activations import ACTIVATIONS
+
+X, Y = datasets.moons(20)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "my model.safetensors"
+
+
+def models(dtype):
+    options = {"seed": 0, "dtype": dtype}
+    yield from (MLP([2, 3, 2], name, **options) for name in ACTIVATIONS)
+    yield from (
+        Neuron(2, **options),
+        Layer(2, 1, bias=False, **options),
+        Standardize(X, dtype=dtype),
+    )
+    yield Sequential(Standardize(X), Sequential(MLP([2, 3], **options), Neuron(3, **options)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_every_built_in_module_comes_back_bit_for_bit(dtype, file):
+    for model in models(dtype):
+        for p in model.parameters():
+            p.data = np.asfortranarray(p.data + 0.1).reshape(p.shape)
+        save(model, file)
+        loaded = load(str(file))
+        assert (type(loaded), repr(loaded)) == (type(model), repr(model))
+        assert_array_equal(loaded(X).data, model(X).data, strict=True)
+    assert fit(loaded, X, Y, epochs=3).loss == fit(model, X, Y, epochs=3).loss
+
+
+def test_shared_and_frozen_weights_stay_so(file):
+    twice, tied, frozen = (Layer(2, 2, seed=seed) for seed in range(3))
+    tied.weight, frozen.weight.requires_grad = twice.weight, False
+    model = Sequential(twice, twice, tied, frozen)
+    save(model, file)
+    loaded = load(file)
+    assert loaded.num_parameters() == model.num_parameters() == 10
+    assert fit(loaded, X, X, epochs=3) == fit(model, X, X, epochs=3)
+
+
+def test_format_1_still_opens():
+    model = load(Path(__file__).parent / "fixtures" / "format-1.safetensors")
+    hidden = np.tanh((X - [1, 2]) / [0.5, 4] @ np.array([[1, -2], [0.5, 3], [0, 1]]).T + [1, 0, -1])
+    z = hidden @ np.array([[1, 2, 3], [-1, 0, 0.25]]).T @ [2, -1] + 0.5
+    assert_allclose(model(X).data, 1 / (1 + np.exp(-z)), rtol=1e-12)
+    assert model.num_parameters() == 17  # the Neuron's bias is frozen
+
+
+class Mine(Module):
+    def __init__(self, seed, width=3):
+        self.scale = Standardize(X + seed)
+        self.parts = [Layer(2, width, np.sin, seed=seed), Neuron(width, seed=seed)]
+        self.gain = Value(seed + 1, requires_grad=False)
+
+    def forward(self, x):
+        return self.parts[1](self.parts[0](self.scale(x))) * self.gain
+
+
+def with_extra(seed):
+    model = MLP([2, 1], seed=seed)
+    model.temperature = Value(seed)
+    return model
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Mine,
+        with_extra,
+        lambda seed: MLP([2, 3, 1], np.sin, seed=seed),
+        lambda seed: Sequential(Neuron(2, seed=seed), np.sin),
+    ],
+)
+def test_a_users_own_parts_are_filled_in_by_name(make, file):
+    save(make(0), file)
+    with pytest.raises(ValueError, match=r"into=model"):
+        load(file)
+    other = make(1)
+    assert load(file, into=other) is other
+    assert_array_equal(other(X).data, make(0)(X).data)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (MLP([2, 3, 2]), r"layers.1.weight to be \(2, 3\) as in the model, got \(1, 3\)"),
+        (MLP([2, 3], output="tanh"), "layers.1.* to be absent"),
+        (MLP([2, 3, 1], "relu"), "activation to be relu as in the model, got tanh"),
+    ],
+)
+def test_a_model_that_does_not_fit_is_left_alone(other, message, file):
+    save(MLP([2, 3, 1]), file)
+    before = other(X).data
+    with pytest.raises(ValueError, match=message):
+        load(file, into=other)
+    assert_array_equal(other(X).data, before)
+
+
+def test_a_failed_save_keeps_the_old_file(file):
+    save(Neuron(2), file)
+    before = file.read_bytes()
+    full_disk = (
+        "import resource, sys, tinygrad_edu as tg, safetensors.numpy\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))\n"
+        "tg.save(tg.MLP([100, 100]), sys.argv[1])"
+    )
+    result = subprocess.run([sys.executable, "-c", full_disk, file], capture_output=True, text=True)
+    assert "OSError: Could not write" in result.stderr
+    with pytest.raises(ValueError, match="input widths"):
+        save(Sequential(Layer(2, 3), Layer(4, 1)), file)
+    with pytest.raises(TypeError, match=r"save\(model, path\)"):
+        save(file, Neuron(2))
+    assert file.read_bytes() == before and list(file.parent.iterdir()) == [file]
+
+
+def test_truncated_and_foreign_files(file):
+    save(MLP([2, 3, 1]), file)
+    whole = file.read_bytes()
+    for content in (
+        *(whole[:n] for n in range(0, len(whole), 37)),
+        pickle.dumps(Neuron(2)),
+        b"a,b\n",
+    ):
+        file.write_bytes(content)
+        with pytest.raises(ValueError, match="truncated or of another kind"):
+            load(file)
+    save_file({"weight": np.ones(2)}, file, {"format": "pt"})
+    with pytest.raises(ValueError, match="another program"):
+        load(file)
+    with pytest.raises(FileNotFoundError):
+        load(file.with_name("missing"))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("metadata['version'] = '2'", "version 1, got 2.*upgrade"),
+        ("metadata['frozen'] = '[oops'", "consistent description"),
+        ("del tensors['layers.0.bias']", "layers.0.bias"),
+        ("tensors['spare'] = np.ones(1)", "also .'spare'"),
+        ("tensors['layers.0.bias'] = np.ones(1)", r"bias of shape \(3,\), got \(1,\)"),
+        ("tensors['layers.1.weight'] = np.ones((1, 9))", "input widths"),
+        ("tensors['layers.1.weight'] = np.ones(3)", "2-D"),
+        ("tensors['layers.1.bias'] = np.ones(1, int)", "float32 or float64"),
+        ("modules['layers.0']['type'] = 'os.system'", "built-in module, got os.system"),
+        ("modules['layers.0']['activation'] = 'eval'", "known activation, got eval"),
+        ("modules['']['layers'] = ['']", "consistent description"),
+        ("modules.update(dict.fromkeys(map(str, range(10_000))))", "10,000 modules"),
+    ],
+)
+def test_inconsistent_and_newer_files(damage, message, file):
+    save(MLP([2, 3, 1]), file)
+    with safe_open(file, "numpy") as stored:
+        metadata = stored.metadata()
+    tensors, modules = load_file(file), json.loads(metadata["modules"])
+    exec(damage, {"np": np, "metadata": metadata, "tensors": tensors, "modules": modules})
+    save_file(tensors, file, metadata | {"modules": json.dumps(modules)})
+    with pytest.raises(ValueError, match=message):
+        load(file)
+
+
+def test_a_huge_network_is_refused_before_it_is_read(file):
+    size = 300_000_000
+    metadata = {"format": "tinygrad_edu", "version": "1", "modules": "{}", "frozen": "[]"}
+    weight = {"dtype": "F32", "shape": [size], "data_offsets": [0, 4 * size]}
+    header = json.dumps({"__metadata__": metadata, "weight": weight}).encode()
+    with file.open("wb") as stream:
+        stream.write(struct.pack("<Q", len(header)) + header)
+        stream.truncate(stream.tell() + 4 * size)  # a hole, which takes no room on the disk
+    with pytest.raises(ValueError, match="at most 200,000,000 numbers"):
+        load(file)
+    file.unlink()
+
+
+def test_a_weight_that_was_computed_and_then_made_trainable_is_saved(file):
+    def make(number):
+        model = Module()
+        model.weight = Value(number, requires_grad=False) * 2
+        model.weight.requires_grad = True
+        return model
+
+    save(make(3), file)
+    assert load(file, into=make(0)).weight.data == 6

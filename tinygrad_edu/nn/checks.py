@@ -1,0 +1,67 @@
+"""The checks of Neuron, Layer and MLP, kept out of the way of their mathematics."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..support.checks import check_count
+from ..support.text import counted
+from ..value import Array, Shape, Value, as_value
+
+MAX_WEIGHTS = 100_000_000
+
+
+def as_input(x: Any, like: Array) -> Value:
+    """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
+    inputs = as_value(x, like.dtype, "x")
+    check_width(inputs.result.shape, like.shape[-1])
+    if inputs.result.dtype is like.dtype or inputs.requires_grad:
+        return inputs
+    return inputs.astype(like.dtype)
+
+
+def check_width(shape: Shape, width: int) -> None:
+    if not (0 < len(shape) <= 2 and shape[-1] == width):
+        got = shape[-1] if 0 < len(shape) <= 2 else f"shape {shape}"
+        raise ValueError(
+            f"Expected {counted(width, 'input')} per sample, got {got}. Pass one sample "
+            f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
+        )
+
+
+def check_size(n_weights: int) -> None:
+    if n_weights > MAX_WEIGHTS:
+        raise ValueError(
+            f"Expected at most {MAX_WEIGHTS:,} weights, got {n_weights:,}. "
+            "Use narrower layers, or PyTorch."
+        )
+
+
+def check_widths(sizes: Any) -> list[int]:
+    """An MLP's widths as a list of whole numbers."""
+    message = (
+        f"Expected one list of widths, from the inputs to the outputs, got {sizes!r}. "
+        "Write MLP([2, 4, 1]) for 2 inputs, 4 hidden neurons and 1 output."
+    )
+    if not isinstance(sizes, Iterable):
+        raise TypeError(message)
+    widths = [check_count("a width", width) for width in sizes]
+    if len(widths) < 2:
+        raise ValueError(message)
+    check_size(sum(widths[i] * widths[i + 1] for i in range(len(widths) - 1)))
+    return widths
+
+
+def check_layers(layers: tuple[Any, ...]) -> None:
+    if not (layers and all(callable(x) and not isinstance(x, type) for x in layers)):
+        raise TypeError(
+            f"Expected one or more modules, got {layers!r}. "
+            "Write Sequential(Layer(2, 4), Layer(4, 1)), or Sequential(*layers) for a list."
+        )
+
+
+def check_separable(activation: Any) -> None:
+    if activation == "softmax":
+        raise ValueError(
+            "Expected neurons that work alone, got a softmax layer, whose outputs depend on "
+            "each other. Use layer(x)[..., i] and layer.weight[i]."
+        )

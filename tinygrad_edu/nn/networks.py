@@ -1,0 +1,49 @@
+"""Layers one after the other."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .activations import Activation, known_activation
+from .checks import check_layers, check_widths
+from .layers import Layer, Seed
+from .module import Module
+
+
+class Sequential(Module):
+    """Modules, or functions of a Value, applied one after the other. They are in `layers`."""
+
+    def __init__(self, *layers: Callable[[Any], Any]) -> None:
+        check_layers(layers)
+        self.layers: list[Any] = list(layers)
+
+    def forward(self, x: Any) -> Any:
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+
+class MLP(Sequential):
+    """A multi-layer perceptron. `MLP([2, 8, 1])` has 2 inputs, 8 hidden neurons and 1 output.
+
+    The hidden layers use `activation` and the last one uses `output`: "sigmoid" for two
+    classes, "softmax" for more, and "identity" for numbers.
+    """
+
+    def __init__(
+        self,
+        sizes: Iterable[int],
+        activation: Activation = "tanh",
+        output: Activation = "identity",
+        *,
+        seed: Seed = None,
+        dtype: Any = np.float64,
+    ) -> None:
+        *hidden, last = itertools.pairwise(check_widths(sizes))  # each layer's inputs and neurons
+        known_activation(activation, n_neurons=2)  # also where no hidden layer will use it
+        rng = np.random.default_rng(seed)
+        layers = [Layer(*shape, activation, seed=rng, dtype=dtype) for shape in hidden]
+        layers.append(Layer(*last, output, seed=rng, dtype=dtype))
+        super().__init__(*layers)

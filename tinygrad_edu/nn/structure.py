@@ -1,0 +1,21 @@
+"""Looking inside a network, for those who draw it or carry it elsewhere."""
+
+from typing import Any
+
+from .module import Module
+from .networks import Sequential
+
+
+def steps(model: Any) -> list[Any]:
+    """What a model applies, in order, with nested Sequentials opened up."""
+    if isinstance(model, Sequential) and computes_as(model, Sequential):
+        return [step for layer in model.layers for step in steps(layer)]
+    return [model]
+
+
+def computes_as(model: Any, kind: type[Module]) -> bool:
+    """Whether model is of that kind, and no subclass has changed what it computes."""
+    methods = "__call__", "forward", "weighted_sum", "activate"
+    return isinstance(model, kind) and all(
+        getattr(type(model), name, None) is getattr(kind, name, None) for name in methods
+    )

@@ -1,0 +1,1 @@
+"""What the folders above the engine share: checks of settings, and numbers as text."""

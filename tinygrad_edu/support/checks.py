@@ -1,0 +1,67 @@
+"""Checks of the settings that users type."""
+
+import math
+import numbers
+import warnings
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from ..value import Gradient, Value, is_number
+
+
+def check_count(name: str, count: Any, least: int = 1) -> int:
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral):
+        raise TypeError(f"Expected a whole number for {name}, got {count!r}. Pass an int.")
+    if int(count) < least:
+        raise ValueError(f"Expected {name} of at least {least}, got {count}. Raise it.")
+    return int(count)
+
+
+def check_rate(name: str, rate: Any, below: float = math.inf) -> float:
+    if not is_number(type(rate)):
+        raise TypeError(f"Expected a number for {name}, got {rate!r}. Pass a float.")
+    if not 0 <= rate < below:
+        raise ValueError(f"Expected 0 <= {name} < {below}, got {rate}. Choose one in that range.")
+    return float(rate)
+
+
+def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:
+    if not (isinstance(choice, str) and choice in choices):
+        raise ValueError(
+            f"Expected a known {name}, got {choice!r}. Choose from: {', '.join(choices)}."
+        )
+
+
+def check_parameters(params: Any) -> list[Value]:
+    """The leaves that an optimizer is to move, each once."""
+    listed = list(params) if isinstance(params, Iterable) and not isinstance(params, Value) else []
+    if not listed:
+        raise ValueError(
+            f"Expected a list of one or more parameters, got {params!r}. "
+            "Pass model.parameters(), or a list of Values such as [w, b]."
+        )
+    for p in listed:
+        if not isinstance(p, Value) or p.inputs:
+            got = "one that was computed from others" if isinstance(p, Value) else repr(p)
+            raise TypeError(
+                f"Expected each parameter to be made by Value(...), got {got}. "
+                "Pass model.parameters(); to scale a new one, write Value(0.1 * array)."
+            )
+    return list(dict.fromkeys(listed))
+
+
+def with_gradients(params: list[Value]) -> list[tuple[Value, Gradient]]:
+    """The parameters that a step should move, with their gradients, which must be fresh."""
+    learning = []
+    for p in params:
+        gradient = p.gradient
+        if gradient and p.requires_grad:
+            gradient.check_fresh()
+            learning.append((p, gradient))
+    if not learning:
+        warnings.warn(
+            "Expected gradients, got none, so step() changes nothing. "
+            "The order is: zero_grad(), forward, loss.backward(), step().",
+            stacklevel=3,
+        )
+    return learning

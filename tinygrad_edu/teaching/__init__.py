@@ -1,0 +1,1 @@
+"""Views of a backward pass that are made for learning from."""

@@ -1,0 +1,131 @@
+"""From what users hold to read-only NumPy floats, and the choice of their dtype."""
+
+import numbers
+import reprlib
+import weakref
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy import float32, float64, ndarray
+from numpy.typing import NDArray
+
+from ..engine import Node
+from ..ops import Numbers
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
+LARGE = 4096  # elements, past which a copy costs more than the effort of avoiding it
+MEND_DATA = (
+    "Convert text with float(), encode categories as numbers, and fill or drop what is missing."
+)
+
+
+def is_number(kind: type) -> bool:
+    """True for the types of real numbers, of booleans and for Decimal."""
+    unreal = complex | np.complexfloating | np.timedelta64
+    return issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, unreal)
+
+
+def to_floats(data: Any, dtype: Any = None) -> Array:
+    """Read data as an array, without a copy where possible. float32 stays; the rest is float64."""
+    if type(data) is not ndarray and isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(float), np.nan)  # asarray would uncover the hidden numbers
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(
+            f"Expected rows of equal length, got {reprlib.repr(data)}. Pad or trim the rows."
+        ) from error
+    if array.dtype.kind not in "fiub" and not all(map(is_number, set(map(type, array.flat)))):
+        cells = np.asarray(data, object) if array.dtype.kind == "U" else array
+        culprit = next(cell for cell in cells.flat if not is_number(type(cell)))
+        raise TypeError(f"Expected real numbers, got {reprlib.repr(culprit)}. {MEND_DATA}")
+    if dtype is None:
+        dtype = FLOAT32 if array.dtype == FLOAT32 else FLOAT64
+    # An unpickled dtype equals NumPy's own without being it, and the fast paths test with `is`.
+    return array if array.dtype is dtype else array.astype(dtype)
+
+
+def float_dtype(dtype: Any) -> np.dtype[Any]:
+    if dtype not in (np.float64, np.float32, float, "float64", "float32"):
+        raise ValueError(f"Expected a float dtype, got {dtype!r}. Use np.float64 or np.float32.")
+    return FLOAT32 if np.dtype(dtype) == FLOAT32 else FLOAT64
+
+
+def common_dtype(operands: Iterable[Any]) -> np.dtype[Any]:
+    """The dtype in which an op computes: float32 if an operand is, and no float64 array is.
+
+    Scalars, lists and integers adapt.
+    """
+    dtypes = set()
+    for x in operands:
+        if isinstance(x, Node):
+            if x.result.ndim or x.result.dtype == FLOAT32:
+                dtypes.add(x.result.dtype)
+        elif hasattr(x, "__array__") and np.ndim(x) and np.asarray(x).dtype.kind == "f":
+            dtypes.add(to_floats(x).dtype)
+    return FLOAT32 if dtypes == {FLOAT32} else FLOAT64
+
+
+_large_copies: weakref.WeakValueDictionary[Any, Array] = weakref.WeakValueDictionary()
+
+
+def snapshot(data: Any, dtype: Any = None) -> Numbers:
+    """Data as it is now, safe from later changes: a read-only array or a NumPy scalar."""
+    if type(data) is float or type(data) is int:
+        return float32(data) if dtype is FLOAT32 else float64(data)
+    if type(data) is not ndarray or data.dtype is not dtype:
+        data = to_floats(data, dtype)
+    if data.size > LARGE:
+        return _shared_copy(data)
+    if not data.ndim:
+        return data[()]
+    copy = data.copy()
+    copy.setflags(False)  # write=False takes three times as long
+    return copy
+
+
+def _shared_copy(array: Array) -> Array:
+    """A graph that uses one large constant many times should hold one copy of it."""
+    sample = array.flat[:: array.size // 13].tobytes()
+    key = array.shape, array.dtype, sample
+    known, bits = _large_copies.get(key), f"i{array.itemsize}"
+    if known is None or (known.view(bits) != array.view(bits)).any():
+        known = _large_copies[key] = frozen(array.copy())
+    return known
+
+
+def frozen(result: Any) -> Numbers:
+    """The result of an op as floats, and read-only, so that nodes can share it without copies."""
+    if type(result) is not ndarray:
+        if type(result) is float32 or type(result) is float64:
+            return result
+        result = to_floats(result)
+    elif result.dtype is not FLOAT32 and result.dtype is not FLOAT64:
+        result = to_floats(result)
+    if result.base is not None and np.asarray(result.base).flags.writeable:
+        result = result.copy()  # a view of memory that its owner may write to again
+    result.setflags(False)
+    return result if result.ndim else result[()]
+
+
+def snapshot_option(option: Any) -> Any:
+    """Copy what is changeable in an op's option, such as an array of indices."""
+    if option is None or isinstance(option, (int, float, slice)):
+        return option
+    if isinstance(option, tuple):
+        return tuple(map(snapshot_option, option))
+    if isinstance(option, list):
+        return list(map(snapshot_option, option))
+    if isinstance(option, dict):
+        return {key: snapshot_option(item) for key, item in option.items()}
+    if isinstance(option, np.generic) or not hasattr(option, "__array__"):
+        return option
+    if getattr(option, "requires_grad", False):
+        raise TypeError(
+            f"Expected a plain option, got {option!r}, which would get no gradient. "
+            "Pass its .data, or use an Op with a rule for it."
+        )
+    return np.array(option)
