@@ -1,0 +1,58 @@
+"""engine.py and ops.py are a whole engine by themselves."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from tinygrad_edu import Value, engine, ops
+
+XOR = """
+import sys
+import numpy as np
+from bare.engine import Node
+
+X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0], [1], [1], [0]])
+rng = np.random.default_rng(0)
+w1, b1, w2, b2 = weights = [Node(rng.normal(size=shape)) for shape in [(2, 8), 8, (8, 1), 1]]
+for _ in range(1000):
+    output = (X @ w1 + b1).tanh() @ w2 + b2
+    (((output - y) ** 2).sum() / 4).backward()
+    for w in weights:
+        w.data -= 0.05 * w.grad
+        w.grad = 0
+assert "tinygrad_edu" not in sys.modules
+print(abs(output.data - y).max())
+"""
+
+
+def test_copied_into_an_empty_package_they_train_xor(tmp_path):
+    (tmp_path / "bare").mkdir()
+    for module in engine, ops:
+        shutil.copy(module.__file__, tmp_path / "bare")
+    error = subprocess.check_output([sys.executable, "-c", XOR], cwd=tmp_path)
+    assert float(error) < 0.01
+
+
+@pytest.mark.parametrize(("module", "limit"), [(engine, 150), (ops, 110)])
+def test_they_are_short_and_hold_no_guard(module, limit):
+    source = Path(module.__file__).read_text("utf-8")
+    assert len(source.splitlines()) <= limit
+    assert not any(word in source for word in ("raise ", "assert ", "noqa", "type: ignore"))
+
+
+@pytest.mark.parametrize("shapes", [((), ()), ((3,), ()), ((2, 1), (3,)), ((1, 3), (2, 2, 1))])
+def test_the_bare_node_agrees_with_value(shapes):
+    arrays = [np.random.default_rng(0).uniform(0.5, 2, shape) for shape in shapes]
+    gradients = []
+    for kind in engine.Node, Value:
+        a, b = map(kind, arrays)
+        y = (a * b - a / b + a**b + (1 - a) * (2 + b) + 2**a / 3 + 1 / -b).tanh() * (3 * a)
+        (y @ np.ones(y.data.shape[-1]) if np.ndim(y.data) else y).sum().backward()
+        gradients.append((a.grad, b.grad))
+    for bare, full in zip(*gradients, strict=True):
+        assert_allclose(bare, full, strict=True)
