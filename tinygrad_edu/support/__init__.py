@@ -1,1 +1,1 @@
-"""What the folders above the engine share: checks of settings, and numbers as text."""
+"""Shared by the folders above: checks of settings, numbers as text, and files."""

@@ -1,0 +1,29 @@
+import os
+import subprocess
+import sys
+
+from tinygrad_edu.support.files import write_file
+
+
+def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode_and_links(tmp_path):
+    file, link, before = tmp_path / "new" / "a.txt", tmp_path / "link", os.umask(0o022)
+    try:
+        assert write_file(file, b"one").stat().st_mode & 0o777 == 0o644
+        file.chmod(0o664)
+        link.symlink_to(file)
+        write_file(link, b"two")
+    finally:
+        os.umask(before)
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (b"two", 0o664)
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_behind(tmp_path):
+    file = write_file(tmp_path / "a.txt", b"old")
+    full_disk = (
+        "import resource, sys; from tinygrad_edu.support.files import write_file\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))\n"
+        "write_file(sys.argv[1], bytes(100))"
+    )
+    result = subprocess.run([sys.executable, "-c", full_disk, file], capture_output=True, text=True)
+    assert "OSError: Could not write" in result.stderr
+    assert file.read_bytes() == b"old" and list(tmp_path.iterdir()) == [file]

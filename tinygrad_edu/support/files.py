@@ -1,0 +1,27 @@
+"""The one way in which the package writes a file."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+FilePath = str | os.PathLike[str]
+
+
+def write_file(path: FilePath, content: bytes) -> Path:
+    """Write all of `content`, or leave the old file as it was. A replaced file keeps its mode."""
+    given = Path(path).expanduser()
+    file = given.resolve()  # through a link, which stays a link
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            draft = Path(folder, file.name)
+            draft.write_bytes(content)
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file)
+    except OSError as error:
+        raise type(error)(
+            f"Could not write {given}: {error.strerror}. Check the path and the disk."
+        ) from error
+    return given
