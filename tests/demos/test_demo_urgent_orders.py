@@ -1,0 +1,10 @@
+import pytest
+from printed import numbers
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_urgent_orders(run):
+    text = run("urgent_orders", 1)
+    assert numbers("line at #", text) == [17.3, 31.8, 46.3]
+    perceptron, linear, raw, xor = numbers("#% of 10,000", text)
+    assert min(perceptron, linear, xor) >= 95 and raw < 70
