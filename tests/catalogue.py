@@ -138,7 +138,7 @@ MATMULS += [((2, 1, 2, 3), (3, 3, 1)), ((0, 3), (3, 2)), ((2, 0), (0, 2)), ((3,)
 for left, right in MATMULS:
     case("matmul", operator.matmul, None, signed(*left), signed(*right))
 case("matmul-same", lambda x: x @ x, None, signed(3, 3))
-for shape in (3,), (4, 3), (1, 3), (0, 3):
+for shape in (3,), (4, 3), (1, 3), (0, 3), (2, 4, 3), (2, 1, 2, 3):
     case("linear", ops.linear, F.linear, signed(*shape), signed(2, 3), signed(2))
 
 KEYS = [0, -1, np.int64(1), (1, 2), (1, 2, 0), slice(1, None), slice(0, 0), ..., None, ()]
@@ -196,3 +196,10 @@ for scores, target in (signed(4, 3), [0, 2, 2, 1]), (signed(3), 1), ([[1000, -10
         lambda z, t=target: F.cross_entropy(z, torch.tensor(t)),
         scores,
     )
+in_time = [[0, 2, 1], [1, 1, 0]]
+case(
+    "cross_entropy-in-time",
+    lambda z: losses.cross_entropy(z, in_time),
+    lambda z: F.cross_entropy(z.swapaxes(1, 2), torch.tensor(in_time)),
+    signed(2, 3, 3),
+)

@@ -20,8 +20,8 @@ def as_input(x: Any, like: Array) -> Value:
 
 
 def check_width(shape: Shape, width: int) -> None:
-    if not (0 < len(shape) <= 2 and shape[-1] == width):
-        got = shape[-1] if 0 < len(shape) <= 2 else f"shape {shape}"
+    if not shape or shape[-1] != width:
+        got = shape[-1] if shape else "a single number"
         raise ValueError(
             f"Expected {counted(width, 'input')} per sample, got {got}. Pass one sample "
             f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from tinygrad_edu import MLP, Layer, Neuron, Sequential, losses
+from tinygrad_edu.interop.pytorch import to_torch
+
+
+@pytest.mark.parametrize("leading", [(5, 4), (2, 3, 4)])
+def test_any_leading_axes_equal_pytorch(leading):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(*leading, 3)), rng.integers(0, 4, leading)
+    model = Sequential(MLP([3, 6, 5], seed=0), Layer(5, 4, bias=False, seed=1))
+    net = to_torch(model)
+    ours = losses.cross_entropy(model(X), y)
+    theirs = torch.nn.functional.cross_entropy(net(torch.tensor(X)).movedim(-1, 1), torch.tensor(y))
+    ours.backward()
+    theirs.backward()
+    assert_allclose(ours.item(), theirs.item())
+    for mine, other in zip(model.parameters(), net.parameters(), strict=True):
+        assert_allclose(mine.grad, other.grad, atol=1e-15)
+    assert Neuron(3)(X).shape == leading
