@@ -107,3 +107,41 @@ def test_a_step_without_gradients_says_so():
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda p, g: -0.5 * g,
+        lambda p, g: (-0.5 * g.astype(float)).tolist(),
+        lambda p, g: 0 * p - 0.5 * g,
+    ],
+)
+def test_an_optimizer_of_your_own(change):
+    class Mine(tg.Optimizer):
+        def change(self, parameter, gradient):
+            return change(parameter, gradient)
+
+    mine, usual = (MLP([2, 3, 1], seed=0, dtype=np.float32) for _ in range(2))
+    for model, kind in (mine, Mine), (usual, SGD):
+        tg.fit(model, *datasets.moons(20), optimizer=kind(model.parameters(), 0.5), epochs=3)
+    for p, q in zip(mine.parameters(), usual.parameters(), strict=True):
+        assert_allclose(p.data, q.data, atol=1e-6, strict=True)
+
+
+def test_a_change_can_neither_reshape_a_parameter_nor_spoil_a_shared_gradient():
+    class Column(tg.Optimizer):
+        def change(self, parameter, gradient):
+            return gradient[:, None]
+
+    class InPlace(tg.Optimizer):
+        def change(self, parameter, gradient):
+            gradient *= -self.lr
+            return gradient
+
+    a, b = Value([1, 2]), Value([3, 4])
+    ((a + b) ** 2).sum().backward()
+    for kind, message in (Column, r"change of shape \(2,\)"), (InPlace, "read-only"):
+        with pytest.raises(ValueError, match=message):
+            kind([a, b], 0.1).step()
+    assert (a.data.tolist(), b.grad.tolist()) == ([1, 2], [8, 12])

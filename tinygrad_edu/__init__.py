@@ -5,7 +5,7 @@ Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinyg
 
 from . import datasets, losses
 from .nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, Standardize
-from .optim import SGD, Adam
+from .optim import SGD, Adam, Optimizer
 from .teaching.steps import explain
 from .training import History, diagnose, fit, load, save
 from .value import (
@@ -27,6 +27,6 @@ __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
     "grad", "jacobian", "gradcheck", "explain",
     "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize",
-    "SGD", "Adam", "fit", "History", "diagnose", "Perceptron",
+    "Optimizer", "SGD", "Adam", "fit", "History", "diagnose", "Perceptron",
     "save", "load", "losses", "datasets",
 ]  # fmt: skip

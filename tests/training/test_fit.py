@@ -229,11 +229,11 @@ def test_ctrl_c_in_the_middle_of_a_step_leaves_a_whole_step():
     class Interrupted(Adam):
         calls = 0
 
-        def _change(self, p, g):
+        def change(self, p, g):
             self.calls += 1
             if self.calls == 4 * 3 + 3:  # after two of the four parameters of step 4
                 raise KeyboardInterrupt
-            return super()._change(p, g)
+            return super().change(p, g)
 
     model, reference = network(), network()
     train = functools.partial(fit, X=X, y=Y, batch_size=None)
