@@ -124,7 +124,7 @@ def test_repr_lists_layers_and_counts():
 
 def test_rebinding_a_parameter_is_refused_but_other_values_rebind():
     for p in *MLP([2, 1]).parameters(), Tangle().scale:
-        with pytest.raises(TypeError, match=r"p\.data -="), no_grad():
+        with pytest.raises(TypeError, match=r"p\.data -="):
             p -= 0.1 * p.grad
         with pytest.raises(TypeError, match=r"p\.data -="):
             p += Value(-0.1) * p.grad

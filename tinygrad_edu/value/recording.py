@@ -5,19 +5,31 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-recording = ContextVar("recording", default=True)  # each thread has its own
+# Each thread has its own.
+recording = ContextVar("recording", default=True)
+updating = ContextVar("updating", default=False)  # whether `p -= ...` changes a leaf in place
+differentiating = ContextVar("differentiating", default=False)  # inside the f of grad(f)
 
 
 @contextlib.contextmanager
-def set_recording(on: bool) -> Iterator[None]:
-    token = recording.set(on)
+def switched(switch: ContextVar[bool], on: bool) -> Iterator[None]:
+    token = switch.set(on)
     try:
         yield
     finally:
-        recording.reset(token)
+        switch.reset(token)
+
+
+@contextlib.contextmanager
+def set_recording(on: bool, *, updates: bool = False) -> Iterator[None]:
+    with switched(recording, on), switched(updating, updates):
+        yield
 
 
 def no_grad(function: Callable[..., Any] | None = None) -> Any:
-    """Compute without recording a graph, in this thread: `with no_grad():` or `@no_grad()`."""
-    switch = set_recording(False)
+    """Compute without recording a graph, in this thread: `with no_grad():` or `@no_grad()`.
+
+    Inside, `p -= ...` changes a leaf in place, as in PyTorch.
+    """
+    switch = set_recording(False, updates=True)
     return switch if function is None else switch(function)
