@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import MLP, Op, Value, grad, gradcheck, jacobian, losses, no_grad
+from tinygrad_edu.value import refuse_inside_grad
 
 T = math.tanh(0.7)
 
@@ -192,3 +193,14 @@ def test_gradcheck_sees_a_forgotten_g_and_refuses_to_check_nothing():
         gradcheck(Op("square", np.square, lambda g, y, x: 2 * x), 3.0)
     with pytest.raises(ValueError, match="nothing was checked"):
         gradcheck(lambda x: Value(2) * 3, 1.0)
+
+
+def test_a_function_that_leaves_the_graph_can_refuse_to_be_differentiated():
+    def leaving(x):
+        refuse_inside_grad(x, "leaving")
+        return np.sum(x[0].data)
+
+    assert leaving(Value([2])) == 2
+    for f in leaving, lambda x: x[0] * leaving([x[0]]):
+        with pytest.raises(TypeError, match=r"got leaving.*model\(x\)"):
+            grad(f)([2])
