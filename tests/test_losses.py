@@ -6,7 +6,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import Value, no_grad
+from tinygrad_edu import Neuron, Value, datasets, no_grad
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy, mse
@@ -74,3 +74,42 @@ def test_softmax_and_sigmoid_are_not_applied_twice():
             cross_entropy(probabilities, [0])
     with pytest.raises(ValueError, match=r"sigmoid.*twice"):
         bce_logits(z.sigmoid().squeeze(), [0, 1])
+
+
+def test_a_saturated_sigmoid_gives_the_loss_and_gradient_of_its_logits():
+    X, y = datasets.urgent_orders()
+    neuron = Neuron(2, seed=1)
+    loss = bce(neuron(X), y)
+    loss.backward()
+    assert_allclose([loss.item(), *neuron.weight.grad], [107.458, 26.741, 83.638], atol=5e-4)
+    with no_grad():
+        assert bce(neuron(X), y).item() == loss.item()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda p: p,
+        lambda p: p.reshape(2, 1).T[0],
+        lambda p: [p[0], p[1]],
+        lambda p: np.concatenate([p[:1], p[1:]]),
+    ],
+)
+def test_a_sigmoid_into_cross_entropy_is_right_for_every_score(move, dtype):
+    for score in -1000, -40, -28, -17.5, -9, 3, 7.9, 12, 17.5, 30, 40, 1000:
+        z, tensor = Value(np.array([score, 1], dtype)), torch.tensor([score, 1.0]).double()
+        target = [float(score < 0), 1.0]
+        theirs = torch.nn.BCEWithLogitsLoss()(
+            tensor.requires_grad_(), torch.tensor(target).double()
+        )
+        ours = bce(move(z.sigmoid()), target)
+        ours.backward()
+        theirs.backward()
+        half_the_digits = np.finfo(dtype).eps ** 0.5
+        assert_allclose([ours.item(), *z.grad], [theirs.item(), *tensor.grad], half_the_digits)
+
+
+def test_an_unsaturated_sigmoid_keeps_its_step():
+    p = Value([-5, 5]).sigmoid()
+    assert bce(p, [0, 1]).inputs[0] is p

@@ -1,10 +1,10 @@
 """Ops that pass numbers on without changing what they mean: a probability stays one."""
 
 from ..engine import ancestry
-from ..ops import Op
-from .more_ops import astype, concatenate, reshape, stack, transpose
+from ..ops import Numbers, Op, sigmoid
+from .more_ops import astype, concatenate, identity, reshape, stack, transpose
 from .patches import index
-from .value import Value
+from .value import Value, as_value
 
 MOVES = {astype, reshape, transpose, stack, concatenate, index}
 
@@ -17,6 +17,26 @@ def origin(x: Value) -> Op | None:
     moved = ancestry(x, _is_moved)
     sources = {source.op for node in moved for source in node.inputs if not _is_moved(source)}
     return sources.pop() if len(sources) == 1 else None
+
+
+def logits_behind(p: Value) -> Value:
+    """For a p whose origin is sigmoid, the z of sigmoid(z), moved about just as p was."""
+    if not p.inputs:  # made under no_grad
+        return as_value(p.args[0])
+    if p.op is sigmoid:
+        return as_seen(p.inputs[0], p.operands[0])
+    logits: dict[Value, Value] = {}
+    for node in ancestry(p, _is_moved):
+        operands = [logits[x] if x in logits else logits_behind(x) for x in node.inputs]
+        logits[node] = operands[0].apply_op(node.op, tuple(operands), node.options)
+    return logits[p]
+
+
+def as_seen(x: Value, numbers: Numbers) -> Value:
+    """x with the numbers that the forward pass saw, even if its data has changed since."""
+    if x.numbers is numbers:
+        return x
+    return x.record(identity, (x,), (numbers,), x.requires_grad)
 
 
 def _is_moved(x: Value) -> bool:
