@@ -63,6 +63,8 @@ UNARY = {name: (call(name), None) for name in SAME_NAME.split()}
 UNARY |= {
     "neg": (operator.neg, None),
     "abs": (abs, None),
+    "abs-method": (call("abs"), None),
+    "log1p": (np.log1p, torch.log1p),
     "softplus": (call("softplus"), lambda x: F.softplus(x, threshold=40)),
     "leaky_relu": (call("leaky_relu"), F.leaky_relu),
     "leaky_relu-2": (call("leaky_relu", 2), lambda x: F.leaky_relu(x, 2)),
@@ -75,7 +77,7 @@ UNARY |= {
     "astype": (lambda x: x.astype(x.dtype), torch.clone),
 }
 for name, (ours, theirs) in UNARY.items():
-    restricted = name in ("log", "sqrt")
+    restricted = name in ("log", "log1p", "sqrt")
     for shape in (), (4,), (2, 1, 3), (0, 2):
         case(name, ours, theirs, (positive if restricted else signed)(*shape))
     edges = [1e-100, 1, 1e100] if restricted else [0, 1, -1, 1e-100, 30, -30, 300, -300]
@@ -163,6 +165,11 @@ for shape in (6,), (-1, 2), ((3, 1, 2),):
     case("reshape", call("reshape", *shape), None, signed(2, 3))
 case("reshape-scalar", call("reshape", 1, 1), None, signed())
 case("reshape-to-scalar", call("reshape", ()), None, signed(1))
+for name in "ravel", "flatten":
+    case(name, call(name), None, signed(2, 3))
+case("outer", np.outer, torch.outer, signed(2), signed(3))
+case("split", lambda x: np.split(x, [1, 3], -1)[1], lambda x: x[:, 1:3], signed(2, 4))
+case("norm", np.linalg.norm, torch.linalg.norm, signed(2, 3))
 case("T", lambda x: x.T, None, signed(2, 3))
 case("T-scalar", lambda x: x.T, torch.clone, signed())
 case("transpose", call("transpose"), call("permute", 2, 1, 0), signed(2, 3, 4))

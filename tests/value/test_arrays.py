@@ -110,6 +110,14 @@ def test_anything_on_the_left_keeps_the_graph(name, wrap):
         lambda x: np.concatenate((MATRIX, x), axis=None),
         lambda x: np.reshape(x, (3, 2)) + np.swapaxes(x, 0, 1),
         lambda x: np.expand_dims(x, 1),
+        lambda x: np.clip(x, min=0.6, max=1.7) + np.clip(x, max=1.2),
+        lambda x: np.clip(1.2, x, 2.5) + np.clip(x, None, 2 * x[0, 0] + 0.1),
+        *(np.log1p, np.linalg.norm, lambda x: np.outer([1, 2], x) + np.outer(x[0, :2], x)),
+        lambda x: (
+            np.concatenate(np.split(x, [2, 2, 1, 9], axis=1)[::-1], 1) * np.split(x, 2)[1][0, 0]
+        ),
+        lambda x: sum(np.linalg.norm(x, order, 1, True) for order in (1, 2, np.inf)),
+        lambda x: np.linalg.norm(x, "fro") + np.linalg.norm(x[0], 2),
     ],
 )
 def test_numpy_functions_keep_the_graph(f):
@@ -120,8 +128,13 @@ def test_numpy_functions_keep_the_graph(f):
 @pytest.mark.parametrize(
     "f",
     [
-        *(float, int, round, math.exp, np.asarray, np.array, np.arctan, np.median, np.cumsum),
-        *(np.linalg.norm, np.add.reduce, lambda x: np.sum([x, x]), lambda x: np.hstack([x, x])),
+        *(float, int, math.exp, np.asarray, np.array, np.arctan, np.median, np.cumsum),
+        *(
+            lambda x: np.linalg.norm(x, 3),
+            np.add.reduce,
+            lambda x: np.sum([x, x]),
+            lambda x: np.hstack([x, x]),
+        ),
         lambda x: np.array([x], dtype=object),
         lambda x: np.sum(x, dtype=int),
         lambda x: np.exp(x, out=np.empty(1)),
@@ -156,3 +169,46 @@ def test_shapes_that_do_not_fit_are_named():
         list(Value(1))
     with pytest.raises(TypeError, match="gradient"):
         a.clip(Value(0), 1)
+
+
+def test_habits_that_leave_the_graph():
+    x = Value([[1, 7], [5, 2]])
+    assert (x.argmax(), x.argmin(1).tolist(), x.tolist()) == (1, [0, 1], [[1, 7], [5, 2]])
+    assert round(Value(2 / 3), 3) == 0.667 and type(round(Value(2 / 3), 3)) is float
+    with pytest.raises(TypeError, match=r'f"{loss:.2f}"'):
+        operator.mod("%.2f", Value(1))
+
+
+def test_a_length_is_flat_at_zero():
+    x = Value([0, 0])
+    np.linalg.norm(x).backward()
+    assert x.grad.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("habit", "hint"),
+    [
+        ("x.transpose(-2, -1)", r"swapaxes\(-2, -1\).*x\.T"),
+        ("x.transpose(0, 1)", r"swapaxes\(0, 1\).*x\.T"),
+        ("x[None].transpose(2, 1)", "swapaxes"),
+        *((f"x.{name}(dim=0)", "axis=") for name in ("sum", "std", "softmax", "argmax", "squeeze")),
+        ("stack([x, x], dim=0)", "axis="),
+        ("x.max(1, keepdim=True)", "keepdims="),
+        ("x.view(-1)", "reshape"),
+        ("x.unsqueeze(0)", "expand_dims"),
+        ("x.numpy()", r"x\.data"),
+        ("x._prev", r"x\.inputs"),
+        ("np.sign(x, out=x)", "out= in np.sign"),
+        ("np.isnan(MATRIX, x.detach())", "out= in np.isnan"),
+        ("np.ma.array(MATRIX) * x", "needs a gradient"),
+    ],
+)
+def test_other_habits_are_told_our_spelling(habit, hint):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=hint):
+        eval(habit, globals(), {"x": Value(MATRIX)})
+
+
+def test_an_order_of_axes_keeps_numpys_meaning():
+    x = Value(MATRIX)
+    assert [y.shape for y in (x.transpose((0, 1)), np.transpose(x, (-2, -1)))] == [(2, 3)] * 2
+    assert x.transpose(1, 0).shape == x.transpose(-1, -2).shape == (3, 2)
