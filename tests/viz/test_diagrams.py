@@ -97,7 +97,7 @@ def test_the_order_of_operands_is_written_out():
 
 def test_kinds_look_different_and_parameters_carry_their_names():
     diagram = draw(MLP([2, 1])(Value([1, 2])).sum() * 2)
-    assert boxes(diagram)["layers.0.weight"][0] == "shape (1, 2)"
+    assert boxes(diagram)["w1"][0] == "shape (1, 2)"
     looks = re.findall(r">> (.*)id=n\d+ (.*)tooltip=(\w+)", diagram.digraph.source)
     assert len({look[:2] for look in looks}) == len({look[2] for look in looks}) == 5
 
@@ -227,7 +227,7 @@ def test_slips(slip, message):
 
 def test_a_layers_edges_carry_its_matrix_rules():
     rules = {line for _, lines in parts(draw(xor_loss()[1]), "edge") for line in lines}
-    assert {"g.T @ x", "g.T @ v2", "g @ weight"} <= rules
+    assert {"g.T @ x", "g.T @ a1", "g @ w2"} <= rules
 
 
 @pytest.mark.filterwarnings("ignore:Training rows")

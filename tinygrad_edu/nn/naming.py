@@ -1,0 +1,89 @@
+"""Finding the layers in a graph, and the one name that each has in every picture and report."""
+
+import re
+from typing import NamedTuple
+
+from .. import ops
+from ..engine import ancestry
+from ..value import Value, more_ops
+
+ACTIVATION_OPS = (
+    ops.sigmoid, ops.tanh, ops.relu, more_ops.leaky_relu, more_ops.gelu, more_ops.softplus,
+    more_ops.softmax, more_ops.step, more_ops.sign,
+)  # fmt: skip
+
+
+class FoundLayer(NamedTuple):
+    """One use of a layer, z = x @ weight.T + bias, as a graph shows it."""
+
+    name: str  # "layer 2", or "encoder" where the user's Module calls it so
+    suffix: str  # what its nodes' names end in: "2" for w2 and z2, "_encoder" for w_encoder
+    x: Value
+    weight: Value
+    bias: Value | None
+    z: Value
+    after: Value | None  # the node that z goes into
+
+    @property
+    def a(self) -> Value | None:
+        """The activation of z, if it has one."""
+        if self.after is not None and self.after.op in ACTIVATION_OPS:
+            return self.after
+        return None
+
+
+def find_layers(result: Value) -> list[FoundLayer]:
+    """The layers behind `result`, first to last: each matrix product with a Module's parameter."""
+    nodes = ancestry(result)
+    goes_into = {x: node for node in reversed(nodes) for x in node.inputs}  # the first use counts
+    layers: list[FoundLayer] = []
+    numbers: dict[Value, int] = {}  # by weight, so that a layer that is used again keeps its name
+    for z in nodes:
+        factors = _input_and_weight(z)
+        if factors is None:
+            continue
+        x, weight = factors
+        bias = z.inputs[2] if z.op is more_ops.linear else None
+        if bias is None and z in goes_into and goes_into[z].op is ops.add:
+            bias = next((term for term in goes_into[z].inputs if _is_held(term)), None)
+            z = z if bias is None else goes_into[z]
+        if weight not in numbers:
+            numbers[weight] = max(numbers.values(), default=_frozen_before(x, weight)) + 1
+        name, suffix = _name(weight.path, numbers[weight])
+        layers.append(FoundLayer(name, suffix, x, weight, bias, z, goes_into.get(z)))
+    return layers
+
+
+def _is_held(x: Value) -> bool:
+    """Whether x is a Module's parameter, frozen or not."""
+    return bool(x.path) and not x.inputs
+
+
+def _input_and_weight(node: Value) -> tuple[Value, Value] | None:
+    if not node.inputs or node.op not in (more_ops.linear, ops.matmul):
+        return None
+    x, weight = node.inputs[:2]
+    if weight.inputs and weight.op is more_ops.transpose:
+        weight = weight.inputs[0]
+    if _is_held(weight):
+        return x, weight
+    if _is_held(x) and weight.ndim == 1:  # written the other way round: weight @ x
+        return weight, x
+    return None
+
+
+def _frozen_before(x: Value, weight: Value) -> int:
+    """Frozen first layers leave no graph, only their last activation. The path counts them."""
+    position = re.search(r"(\d+)\.weight$", weight.path)
+    if position and x.op in ACTIVATION_OPS and not x.inputs:
+        return int(position[1])
+    return 0
+
+
+def _name(path: str, number: int) -> tuple[str, str]:
+    owner = path.rpartition(".")[0]
+    if path == "weight":  # a Neuron or a Layer on its own
+        return f"layer {number}", "" if number == 1 else str(number)
+    if path.endswith(".weight") and not owner.rpartition(".")[2].isdigit():
+        return owner, "_" + owner.replace(".", "_")
+    return f"layer {number}", str(number)
