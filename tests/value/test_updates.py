@@ -1,12 +1,14 @@
 """Updates that are written by hand."""
 
 import operator
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import Layer, Value, no_grad
+from tinygrad_edu import SGD, Layer, Value, no_grad
 
 IN_PLACE = [operator.iadd, operator.isub, operator.imul, operator.itruediv, operator.ipow]
 
@@ -55,3 +57,42 @@ def test_sums_still_rebind():
         wider = zero = Value(0)
         wider += w
     assert (first.data, total.data, zero.data, wider.shape) == (5, 6, 0, (2,))
+
+
+UPDATES = [
+    "w.data -= 0.1 * w.grad",
+    "w.data = w.data - 0.1 * w.grad",
+    "w.data[:] -= 0.1 * w.grad",
+    "w.grad = np.clip(w.grad, -9, 9); w.data -= 0.1 * w.grad",
+    "with no_grad(): w -= 0.1 * w.grad",
+    "SGD([w], 0.1).step()",
+]
+
+
+@pytest.mark.parametrize(("start", "update"), [(1.0, UPDATES[0]), *(([1.0], x) for x in UPDATES)])
+def test_a_loop_that_never_clears_stops_before_its_first_wrong_step(start, update):
+    w = Value(start)
+    with pytest.raises(RuntimeError, match=r"zero_grad\(\).*p\.grad = None"):
+        for _ in range(3):
+            (w * w).backward()
+            exec(update, {"w": w, "np": np, "SGD": SGD, "no_grad": no_grad})
+    assert w.item() == 0.8
+
+
+def test_an_input_that_is_refilled_need_not_be_cleared():
+    x, w = Value([0.0]), Value(1)
+    for number in 1, 2, 3:
+        x.data = [number]
+        (x * w).backward()
+    assert (w.grad, x.grad) == (6, 3)
+
+
+def test_threads_that_share_a_leaf_lose_no_pass():
+    x, interval = Value(np.ones(1000)), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda _: [x.sum().backward() for _ in range(1000)], range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert set(x.grad) == {4000}

@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from ..value import Gradient, Value, is_number
+from ..ops import Numbers
+from ..value import Value, is_number
 
 
 def check_count(name: str, count: Any, least: int = 1) -> int:
@@ -50,14 +51,13 @@ def check_parameters(params: Any) -> list[Value]:
     return list(dict.fromkeys(listed))
 
 
-def with_gradients(params: list[Value]) -> list[tuple[Value, Gradient]]:
+def with_gradients(params: list[Value]) -> list[tuple[Value, Numbers]]:
     """The parameters that a step should move, with their gradients, which must be fresh."""
     learning = []
     for p in params:
         gradient = p.gradient
         if gradient and p.requires_grad:
-            gradient.check_fresh()
-            learning.append((p, gradient))
+            learning.append((p, gradient.use()))
     if not learning:
         warnings.warn(
             "Expected gradients, got none, so step() changes nothing. "

@@ -111,6 +111,10 @@ def frozen(result: Any) -> Numbers:
     return result if result.ndim else result[()]
 
 
+def same(a: Numbers, b: Numbers) -> bool:
+    return a is b or np.array_equal(a, b, equal_nan=True)
+
+
 def snapshot_option(option: Any) -> Any:
     """Copy what is changeable in an op's option, such as an array of indices."""
     if option is None or isinstance(option, (int, float, slice)):
