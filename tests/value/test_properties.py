@@ -3,6 +3,7 @@
 import operator
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -71,15 +72,20 @@ ACTIONS += ["refill", "spoil_result", "clear_none", "clear_zero", "clear_in_plac
 def test_any_history_of_changes_gives_the_gradient_that_the_forward_pass_saw(shape, history):
     data, gradient = np.full(shape, 2.0), np.zeros(shape)  # the reference model
     x, factor, graphs, held = Value(data), np.full(shape, 3.0), [], None
-    spot = (1,) if shape else ()
+    spot, passed = (1,) if shape else (), set()
     for action, k in history:
         if action == "build":
             inner = (x * x * factor / 100).tanh()
             slope = (1 - np.tanh(data**2 * factor / 100) ** 2) * 2 * data * factor / 100
-            graphs.append((inner, inner.sum(), slope))
+            graphs.append((inner, inner.sum(), slope, data.copy()))
         elif action == "backward" and graphs:
-            _, total, slope = graphs[k % len(graphs)]
+            _, total, slope, seen = graphs[k % len(graphs)]
+            if total in passed and not np.allclose(seen, data, 1e-14, 1e-14):
+                with pytest.raises(RuntimeError, match="changed since"):
+                    total.backward()
+                continue
             total.backward()
+            passed.add(total)
             gradient = gradient + slope
         elif action == "spoil_result" and graphs:
             graphs[k % len(graphs)][0].data *= 0

@@ -65,3 +65,11 @@ def check_separable(activation: Any) -> None:
             "Expected neurons that work alone, got a softmax layer, whose outputs depend on "
             "each other. Use layer(x)[..., i] and layer.weight[i]."
         )
+
+
+def check_not_replaced(name: str, old: Any, new: Any) -> None:
+    if new is not old:
+        raise TypeError(
+            f"Expected a change that reaches the layer, got a new {name} for one of its neurons. "
+            "Write `neuron.weight.data = ...` or `neuron.bias.data = ...`, or change the layer."
+        )

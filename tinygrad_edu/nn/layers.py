@@ -8,7 +8,7 @@ import numpy as np
 from ..support.checks import check_count
 from ..value import Row, Shape, Value, float_dtype, more_ops
 from .activations import ACTIVATIONS, RELU_FAMILY, Activation, activation_name, known_activation
-from .checks import as_input, check_separable, check_size
+from .checks import as_input, check_not_replaced, check_separable, check_size
 from .module import Module
 
 Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, or importing would load np.random
@@ -108,16 +108,23 @@ class Layer(Unit):
         return inputs.apply_op(more_ops.linear, (inputs, self.weight, self.bias))  # as one node
 
     @property
-    def neurons(self) -> list[Neuron]:
+    def neurons(self) -> tuple[Neuron, ...]:
         """Each row as a Neuron that shares the layer's weights and gradients."""
         check_separable(self.activation)
-        return [_LayerNeuron(self, row) for row in range(len(self.weight))]
+        return tuple(_LayerNeuron(self, row) for row in range(len(self.weight)))
 
 
 class _LayerNeuron(Neuron):
+    """What `layer.neurons` holds. All that it has belongs to the layer."""
+
     def __init__(self, layer: Layer, row: int) -> None:
         self.activation, self.weight = layer.activation, Row(layer.weight, row)
         self.bias = None if layer.bias is None else Row(layer.bias, row)
+
+    def __setattr__(self, name: str, item: Any) -> None:
+        if name in ("weight", "bias", "activation"):
+            check_not_replaced(name, vars(self).get(name, item), item)
+        super().__setattr__(name, item)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         return [(name, x) for name, x in vars(self).items() if isinstance(x, Value)]

@@ -115,6 +115,14 @@ def same(a: Numbers, b: Numbers) -> bool:
     return a is b or np.array_equal(a, b, equal_nan=True)
 
 
+def has_moved(old: Numbers, new: Numbers) -> bool:
+    """Whether by more than rounding, which a nudge there and back may leave behind."""
+    if old is new:
+        return False
+    rounding = 8 * float(np.finfo(old.dtype).eps)
+    return not np.allclose(old, new, rounding, rounding, equal_nan=True)
+
+
 def snapshot_option(option: Any) -> Any:
     """Copy what is changeable in an op's option, such as an array of indices."""
     if option is None or isinstance(option, (int, float, slice)):

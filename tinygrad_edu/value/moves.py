@@ -11,11 +11,11 @@ MOVES = {astype, reshape, transpose, stack, concatenate, index}
 
 def origin(x: Value) -> Op | None:
     """The one op that computed x's numbers, behind any that only moved them about."""
-    op: Op | None = x.op
+    op: Op | None = None if x.is_leaf else x.op
     if not _is_moved(x):
         return op
     moved = ancestry(x, _is_moved)
-    sources = {source.op for node in moved for source in node.inputs if not _is_moved(source)}
+    sources = {origin(source) for node in moved for source in node.inputs if not _is_moved(source)}
     return sources.pop() if len(sources) == 1 else None
 
 
