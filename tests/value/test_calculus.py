@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from tinygrad_edu import MLP, Op, Value, grad, gradcheck, jacobian, losses, no_grad
 from tinygrad_edu.value import refuse_inside_grad
 
+POINTS = np.random.default_rng(0).normal(size=40)
 T = math.tanh(0.7)
 
 
@@ -204,3 +205,39 @@ def test_a_function_that_leaves_the_graph_can_refuse_to_be_differentiated():
     for f in leaving, lambda x: x[0] * leaving([x[0]]):
         with pytest.raises(TypeError, match=r"got leaving.*model\(x\)"):
             grad(f)([2])
+
+
+@pytest.mark.parametrize("width", [2, 300])
+def test_gradcheck_checks_the_weights_that_f_uses(width):
+    right = Op("scale", np.multiply, lambda g, y, x, w: g * w, lambda g, y, x, w: g * x)
+    wrong = Op("scale", np.multiply, lambda g, y, x, w: g * w, lambda g, y, x, w: g * w)
+    w, model = Value(np.full(width, 3), "w"), MLP([1, width], seed=0, dtype=np.float32)
+    assert gradcheck(lambda x: right(model(x), w).sum(), [0.5])
+    with pytest.raises(AssertionError, match="at the weight w, element"):
+        gradcheck(lambda x: wrong(model(x), w).sum(), [0.5])
+    doubled = 2 * w  # computed outside f, where no nudge of w can reach it
+    assert gradcheck(lambda x: (x * doubled).sum(), 1.0)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, 1e-30])
+def test_gradcheck_is_as_strict_with_tiny_slopes(scale):
+    assert gradcheck(lambda x: scale * x**2, 3.0)
+    for factor in 0, 1.9:
+        wrong = Op("f", lambda x: scale * x**2, lambda g, y, x, k=factor: g * scale * k * x)
+        with pytest.raises(AssertionError):
+            gradcheck(wrong, 3.0)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: (x - POINTS) ** 3,
+        lambda x: x.softmax().sum() - 1,
+        lambda x: 1 - (x + 12).tanh(),
+        lambda x: (x + 7) - x - 7,
+        lambda x: x.sin() ** 2 + x.cos() ** 2 - 1,
+        lambda x: ((x - x.mean()) / x.std()).sum(),
+    ],
+)
+def test_gradcheck_does_not_take_rounding_for_a_wrong_rule(f):
+    assert gradcheck(f, POINTS)
