@@ -1,0 +1,237 @@
+import itertools
+import math
+import sys
+
+import micrograd.engine
+import numpy as np
+import pytest
+
+from tinygrad_edu import Value
+from tinygrad_edu.engine import Node
+from tinygrad_edu.teaching.checker import check_engine, run
+from tinygrad_edu.teaching.stages import STAGES, TRAIN_XOR
+
+NAMES = [stage.name for stage in STAGES]
+
+# Another design than the guide's: each op has a closure that adds to its inputs in place.
+CLOSURES = """
+def fold(g, x):
+    g = np.sum(g, tuple(range(np.ndim(g) - x.data.ndim)))
+    return g.sum(tuple(i for i, n in enumerate(x.data.shape) if n == 1), keepdims=True)
+
+def in_order(root):
+    found, seen = [root], {root}
+    for node in found:
+        new = node._prev - seen
+        seen |= new
+        found += new
+    return sorted(found, key=lambda node: -node.born)
+
+class Mine:
+    def __init__(self, data, *prev):
+        self.data, self._prev, self.born = np.array(data, float), set(prev), next(clock)
+        self.grad, self._backward = np.zeros_like(self.data), None
+
+    def __add__(a, b):
+        b = b if isinstance(b, Mine) else Mine(b)  # in add
+        out = Mine(a.data + b.data, a, b)
+        def back():
+            a.grad += fold(out.grad, a)
+            b.grad += fold(out.grad, b)
+        return out.having(back)
+
+    def __mul__(a, b):
+        b = b if isinstance(b, Mine) else Mine(b)
+        out = Mine(a.data * b.data, a, b)
+        def back():
+            a.grad += fold(out.grad * b.data, a)
+            b.grad += fold(out.grad * a.data, b)
+        return out.having(back)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __matmul__(a, b):
+        out = Mine(a.data @ b.data, a, b)
+        def back():
+            a.grad += out.grad @ b.data.T
+            b.grad += a.data.T @ out.grad
+        return out.having(back)
+
+    def __pow__(a, n):
+        out = Mine(a.data**n, a)
+        def back():
+            a.grad += n * a.data ** (n - 1) * out.grad
+        return out.having(back)
+
+    def tanh(a):
+        out = Mine(np.tanh(a.data), a)
+        def back():
+            a.grad += (1 - out.data**2) * out.grad
+        return out.having(back)
+
+    def sum(a):
+        out = Mine(a.data.sum(), a)
+        def back():
+            a.grad += np.ones_like(a.data) * out.grad
+        return out.having(back)
+
+    def having(self, back):
+        self._backward = back
+        return self
+
+    def backward(self):
+        nodes = [node for node in in_order(self) if node._prev]
+        for node in nodes:
+            node.grad = np.zeros_like(node.data)
+        self.grad = np.ones_like(self.data)
+        for node in nodes:
+            node._backward()
+"""
+BOTH_SHARES = "a.grad += fold(out.grad, a)\n            b.grad += fold(out.grad, b)"
+BY_AGE = "return sorted(found, key=lambda node: -node.born)"
+RECURSIVE = """def visit(node, order):
+        if node not in order:
+            for x in node._prev:
+                visit(x, order)
+            order[node] = True
+        return order
+    return reversed(visit(root, {}))"""
+
+# The right code, the bug in its place, the stage that finds it, and what the report says.
+BUGS = [
+    ("a.data + b.data", "a.data - b.data", "forward", "wrong result"),
+    ("        return self\n", "", "forward", "does not return a new node"),
+    ("        return self\n", "        return self.data\n", "forward", "type ndarray"),
+    ("out = Mine(a.data * b", "a.data *= b.data; out = Mine(a.data + 0 * b", "forward", "changes"),
+    ("Mine(a.data * b.data", "Mine(a.data * bb.data", "forward", "NameError"),
+    ("Mine(a.data * b.data", "Mine(sys.exit()", "forward", "SystemExit"),
+    ("self.grad = np.ones_like(self.data)", "pass", "one op back", "L.grad = 1"),
+    ("out.grad * b.data, a", "out.grad * a.data, a", "one op back", "the other factor"),
+    ("a.grad += fold(out.grad * b.data, a)", "a.grad = b * out.grad", "one op back", "x.data"),
+    ("-node.born", "node.born", "a chain", "wrong order"),
+    ("found += new", "pass", "a chain", "reach every input"),
+    ("fold(out.grad, b)", "1", "a chain", "forgotten g. Each share of +"),
+    ("out.grad * a.data", "a.data", "a chain", "forgotten g. Each share of *"),
+    ("+= fold(out.grad, a)", "= fold(out.grad, a)", "a value used twice", "A share from +"),
+    ("+= fold(out.grad, b)", "= fold(out.grad, b)", "a value used twice", "A share from +"),
+    ("+= fold(out.grad * b", "= fold(out.grad * b", "a value used twice", "= where +="),
+    ("+= fold(out.grad * a", "= fold(out.grad * a", "a value used twice", "= where +="),
+    (BY_AGE, "return nearest_first(root)", "paths that meet", "wrong order"),
+    (BY_AGE, "return every_path(root)", "paths that meet", "more than once"),
+    ("b = b if isinstance(b, Mine) else Mine(b)  # in add", "", "plain numbers", "wrap"),
+    ("__radd__, __rmul__ = __add__, __mul__", "", "plain numbers", "__radd__"),
+    ("1 - out.data**2", "1 - a.data**2", "tanh and powers", "1 - y**2"),
+    ("**2) * out.grad", "**2)", "tanh and powers", "forgotten g. Each share of tanh"),
+    ("+= (1 - out", "= (1 - out", "tanh and powers", "A share from tanh"),
+    ("** (n - 1)", "** n", "tanh and powers", "n * x**(n - 1)"),
+    ("(n - 1) * out.grad", "(n - 1)", "tanh and powers", "forgotten g. Each share of **"),
+    ("+= n *", "= n *", "tanh and powers", "A share from **"),
+    ("if node._prev]", "if node._prev or clear(node)]", "a second pass", "must not clear"),
+    ("node.grad = np.zeros_like(node.data)", "pass", "a second pass", "from the first pass"),
+    (BY_AGE, RECURSIVE, "a deep graph", "RecursionError"),
+    ("np.tanh", "math.tanh", "arrays", "np.tanh in place of math.tanh"),
+    ("ones_like(a.data) * out.grad", "ones_like(a.data)", "arrays", "Each share of sum"),
+    ("+= np.ones_like", "= np.ones_like", "arrays", "A share from sum"),
+    (BOTH_SHARES, "give(a, out.grad); give(b, out.grad)", "arrays", "the same array"),
+    ("b.grad += fold(out.grad, b)", "b.grad = b.grad + out.grad", "broadcasting", "unsummed"),
+    ("a.grad += fold(out.grad, a)", "a.grad = a.grad + out.grad", "broadcasting", "unsummed"),
+    ("fold(out.grad * b.data, a)", "out.grad * b.data", "broadcasting", "summed over the axes"),
+    ("np.sum(g", "np.mean(g", "broadcasting", "unsummed"),
+    ("if n == 1", "if n == 0", "broadcasting", "summed over the axes"),
+    ("b.data.T", "b.data", "matrix products", "g @ Q.T"),
+    ("a.data.T", "a.data", "matrix products", "P.T @ g"),
+    ("+= a.data.T", "= a.data.T", "matrix products", "A share from @"),
+    ("+= out.grad @", "= out.grad @", "matrix products", "A share from @"),
+]  # fmt: skip
+
+
+def clear(node):
+    node.grad = 0
+
+
+def give(node, g):
+    """Keeps the first array that arrives, and adds the later ones into it."""
+    if node.data.ndim and not node.grad.any():
+        node.grad = g
+    else:
+        node.grad += g
+
+
+def every_path(node):
+    return [node, *(x for child in node._prev for x in every_path(child))]
+
+
+def nearest_first(root):
+    """Nearest to the result first, and the older of two that are equally near."""
+    level, order = [root], []
+    while level:
+        order += [x for x in level if x not in order]
+        level = sorted({x for node in level for x in node._prev}, key=lambda x: x.born)
+    return order
+
+
+def engine(source):
+    names = globals() | {"np": np, "math": math, "sys": sys, "clock": itertools.count()}
+    exec(compile(source, "mine.py", "exec"), names)
+    return names["Mine"]
+
+
+@pytest.mark.parametrize("cls", [Node, Value, engine(CLOSURES)])
+def test_a_right_engine_passes_every_stage(cls):
+    report = check_engine(cls)
+    assert report and (report.passed, report.failed) == (NAMES, None)
+    assert str(report).endswith("All 13 stages pass. This engine trains XOR.")
+
+
+def test_the_last_stage_does_learn_xor():
+    assert run(Node, TRAIN_XOR)["output"].data.ravel() == pytest.approx([0, 1, 1, 0], abs=0.01)
+
+
+def test_micrograd_passes_the_stages_before_tanh():
+    report = check_engine(micrograd.engine.Value)
+    assert (report.passed, report.failed) == (NAMES[:6], "tanh and powers")
+    assert "no attribute 'tanh'" in str(report)
+
+
+@pytest.mark.parametrize(("right", "wrong", "stage", "words"), BUGS)
+def test_one_bug_is_found_at_its_stage_and_named(right, wrong, stage, words):
+    assert CLOSURES.count(right) == 1
+    report = check_engine(engine(CLOSURES.replace(right, wrong)))
+    assert not report and (report.passed, report.failed) == (NAMES[: NAMES.index(stage)], stage)
+    assert words in " ".join(report.finding.split())
+
+
+def test_the_report_shows_the_program_the_numbers_and_the_bug():
+    report = check_engine(engine(CLOSURES.replace("+= fold(out.grad * b", "= fold(out.grad * b")))
+    assert repr(report).splitlines() == [
+        "passed  1. forward",
+        "passed  2. one op back",
+        "passed  3. a chain",
+        "FAILED  4. a value used twice",
+        "",
+        "    a = Mine(2.0)",
+        "    b = Mine(-3.0)",
+        "    L = a * b + a",
+        "    L.backward()",
+        "",
+        "a.grad is wrong.",
+        "    expected  -2.0",
+        "    received  -3.0",
+        "",
+        "Likely bug: = where += belongs. A share from * replaces the one before it. Shares must",
+        "add up.",
+        "",
+        "3 of 13 stages pass.",
+    ]
+
+
+def test_an_error_inside_numpy_is_traced_to_the_students_line():
+    report = check_engine(engine(CLOSURES.replace("np.ndim(g) - x.data.ndim", "5")))
+    assert "AxisError" in report.finding and "at mine.py, line 3, in fold" in report.finding
+
+
+def test_a_class_that_is_no_engine_is_a_finding_and_an_instance_is_an_error():
+    for cls in object, float, dict:
+        assert check_engine(cls).failed == "forward"
+    with pytest.raises(TypeError, match="Pass the class itself"):
+        check_engine(Node(1.0))
