@@ -1,14 +1,14 @@
-"""What the diagrams share: colours, safe text, and rendering."""
+"""What the diagrams share: colours, safe text, and saving."""
 
 import html
-import os
 from collections.abc import Collection
 from pathlib import Path
 
 import graphviz
-import pygraphviz
 
-FilePath = str | os.PathLike[str]
+from ..support.files import FilePath as FilePath
+from ..support.files import write_file
+from .rendering import render
 
 # Blue and vermilion, which colour-blind readers tell apart. Shapes and dashes repeat each message.
 BLUE, VERMILION, INK, GREY = "#0072b2", "#b34700", "#1a1a1a", "#5f6b76"
@@ -32,16 +32,13 @@ class Diagram:
     def save(self, path: FilePath) -> Path:
         """Write an .svg, .png, .pdf or .dot file, and return its path."""
         file = checked_path(path, (".svg", ".png", ".pdf", ".dot"))
-        file.write_bytes(self._render(file.suffix.lower()[1:]))
-        return file
+        return write_file(file, self._render(file.suffix.lower()[1:]))
 
     def _render(self, form: str) -> bytes:
-        if form == "dot":
-            return str(self.digraph.source).encode()
-        graph = pygraphviz.AGraph(string=self.digraph.source)
-        if form == "png" and "dpi" not in self.digraph.graph_attr:
-            graph.graph_attr["dpi"] = 144
-        return bytes(graph.draw(format=form, prog=self.digraph.engine))
+        graph = self.digraph.copy()
+        graph.graph_attr.setdefault("layout", graph.engine)  # for `dot`, which reads a .dot file
+        source = str(graph.source)
+        return source.encode() if form == "dot" else render(source, form, graph.engine)
 
     def _repr_svg_(self) -> str:
         svg = self._render("svg").decode()

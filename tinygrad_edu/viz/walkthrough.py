@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from ..support.files import write_file
 from ..support.text import preview
 from ..teaching.notation import factor, formula, matrix_rule, title
 from ..teaching.steps import Step, trace
@@ -24,9 +25,7 @@ class Walkthrough:
 
     def save(self, path: FilePath) -> Path:
         """Write an .html file, and return its path."""
-        file = checked_path(path, (".html", ".htm"))
-        file.write_text(self.html, encoding="utf-8")
-        return file
+        return write_file(checked_path(path, (".html", ".htm")), self.html.encode())
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps each page's ids, styles and keys apart from the others'.
