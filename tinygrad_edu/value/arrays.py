@@ -1,5 +1,6 @@
 """From what users hold to read-only NumPy floats, and the choice of their dtype."""
 
+import functools
 import numbers
 import reprlib
 import weakref
@@ -69,6 +70,7 @@ def common_dtype(operands: Iterable[Any]) -> np.dtype[Any]:
     return FLOAT32 if dtypes == {FLOAT32} else FLOAT64
 
 
+ones = functools.lru_cache(maxsize=8)(np.ones)
 _large_copies: weakref.WeakValueDictionary[Any, Array] = weakref.WeakValueDictionary()
 
 
