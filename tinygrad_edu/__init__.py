@@ -6,6 +6,7 @@ Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinyg
 from . import datasets, losses
 from .nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam, Optimizer
+from .teaching.checker import check_engine
 from .teaching.steps import explain
 from .training import History, diagnose, fit, load, save
 from .value import (
@@ -25,7 +26,7 @@ from .value import (
 __version__ = "0.1.0"
 __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
-    "grad", "jacobian", "gradcheck", "explain",
+    "grad", "jacobian", "gradcheck", "explain", "check_engine",
     "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize",
     "Optimizer", "SGD", "Adam", "fit", "History", "diagnose", "Perceptron",
     "save", "load", "losses", "datasets",
