@@ -10,4 +10,4 @@ def test_perceptron(run):
         "1 1 0 0",
         "0 1 1 1",
     ]
-    assert text.count("on the boundary") == 4 and text.count("did not converge") == 1
+    assert text.count("on the boundary") == 1 and text.count("did not converge") == 1

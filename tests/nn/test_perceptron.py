@@ -5,9 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tinygrad_edu import Perceptron, Standardize, datasets
 
-pytestmark = pytest.mark.filterwarnings("ignore:Training rows")
 
-
+@pytest.mark.filterwarnings("ignore:Training rows")
 @pytest.mark.parametrize(
     ("gate", "options", "errors", "weight", "bias"),
     [

@@ -16,16 +16,12 @@ from tinygrad_edu import (
     Adam,
     Module,
     Neuron,
-    Perceptron,
     Sequential,
     Standardize,
     Value,
     datasets,
-    diagnose,
     fit,
-    load,
     losses,
-    save,
 )
 
 X, Y = datasets.moons(50)
@@ -187,14 +183,14 @@ def spoiled(value):
         ({"X": spoiled("far")}, "'far' in row 49 .* column 'km'"),
         ({"X": spoiled(pd.NA)}, "<NA> in row 49"),
         ({"y": [*Y[:-1], np.nan]}, "y, got nan in row 49"),
-        ({"y": pd.Series(["a"] * 50, name="kind")}, "'a' in row 0, column 'kind'"),
+        ({"y": pd.Series(["a"] * 50, name="kind")}, r"2 classes in y .* got 1: \['a'\]"),
         ({"y": Y[1:]}, r"50 rows of X, got y of shape \(49,\)"),
-        ({"y": [*Y[:-1], 2]}, "softmax.*targets from 0 to 1, got 2"),
+        ({"y": [*Y[:-1], 2]}, r"got 3: \[0, 1, 2\].*softmax"),
         ({"X": np.empty((0, 2)), "y": []}, "at least one sample"),
         ({"X": X[:, :1]}, "Expected 2 inputs per sample, got 1"),
         ({"validation": (spoiled(None), Y)}, "validation X, got None in row 49"),
         ({"validation": 0.2}, r"validation=\(X_val, y_val\)"),
-        ({"X": spoiled(1), "validation": (spoiled(1)[["km", "hours"]], Y)}, "same order"),
+        ({"X": spoiled(1), "validation": (spoiled(1)[["km"]], Y)}, "Missing: 'hours'"),
         ({"epochs": 0}, "epochs of at least 1"),
         ({"batch_size": 0.5}, "whole number for batch_size"),
         ({"lr": -1}, "lr"),
@@ -282,24 +278,3 @@ def test_standardize_sees_float64_data_before_a_float32_network_does():
 def test_only_true_stops_training_and_fractions_have_no_accuracy():
     history = fit(network(), X, Y * 0.7, epochs=3, on_epoch=lambda _: io.StringIO().write("1"))
     assert (len(history.loss), history.accuracy) == (3, [])
-
-
-def test_columns_or_rows_in_another_order_are_refused(tmp_path):
-    frame = pd.DataFrame(X, columns=["hours", "km"])
-    fitted, standardized = network(), Sequential(Standardize(frame), network())
-    fit(fitted, frame, Y, epochs=1)
-    save(fitted, tmp_path / "model")
-    with pytest.warns(UserWarning, match="converge"):
-        perceptron = Perceptron().fit(frame, Y)
-    uses = [
-        fitted,
-        standardized,
-        lambda X: fit(fitted, X, Y),
-        lambda X: diagnose(standardized, X, Y),
-    ]
-    uses += [m.predict for m in (fitted, standardized, load(tmp_path / "model"), perceptron)]
-    for use in uses:
-        with pytest.raises(ValueError, match=r"same order: X\[\['hours', 'km'\]\]"):
-            use(frame[["km", "hours"]])
-    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\]"):
-        fit(fitted, frame.sort_values("km"), pd.Series(Y))

@@ -18,6 +18,7 @@ except ModuleNotFoundError as error:
 
 from .. import losses
 from ..nn import MLP
+from ..nn.schema import Schema
 from ..optim import SGD, Adam
 from ..support.checks import check_choice, check_count, check_rate
 from ..training import History, fit
@@ -103,6 +104,9 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             on_epoch=has_settled,
         )
         model.layers[-1].activation = "sigmoid" if binary else "softmax"
+        model.schema = Schema(
+            getattr(self, "feature_names_in_", np.array([])).tolist() or None, X.shape[1:], classes
+        )
         self.model_, self.classes_ = model, classes
         self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
         self.coefs_ = [layer.weight.detach().data.T for layer in model.layers]

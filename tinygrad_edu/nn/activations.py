@@ -24,7 +24,10 @@ RELU_FAMILY = ("relu", "leaky_relu", "gelu")
 
 def name_if_built_in(activation: Any) -> Any:
     """The name of a built-in activation that was given as a function. Anything else stays."""
-    return next((name for name, f in ACTIVATIONS.items() if f is activation), activation)
+    for name, function in ACTIVATIONS.items():
+        if function is activation:
+            return name
+    return activation
 
 
 def known_activation(activation: Any, n_neurons: int) -> Any:

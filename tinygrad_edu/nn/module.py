@@ -2,16 +2,17 @@
 
 import textwrap
 from collections import deque
-from typing import Any, TypeGuard
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 
-from .. import ops
 from ..support.text import counted
-from ..value import MOVES, Array, Value, as_value, more_ops, no_grad, origin, set_recording, stacked
-from .tables import check_columns, finite
+from ..value import Array, Value, refuse_inside_grad
+from .outputs import answers, evaluate, in_evaluation, probabilities
+from .schema import Schema, known_columns, read_samples
+from .tables import by_name
 
-CLASSIFYING = (ops.sigmoid, more_ops.softmax, more_ops.step, more_ops.sign)
+__all__ = ["Module", "contents", "is_parameter", "known_columns"]
 
 
 class Module:
@@ -21,7 +22,8 @@ class Module:
     lists, tuples, dicts and other Modules.
     """
 
-    known_columns: list[str] | None = None  # of the DataFrame that it was made for or trained on
+    schema = Schema()  # what it knows of its data
+    _training = True
     _named = False
 
     def forward(self, x: Any) -> Any:
@@ -35,23 +37,63 @@ class Module:
         if not self._named:  # lists that were filled after they were assigned
             self._named = True
             name_parameters(self)
-        if self.known_columns and args:
-            check_columns(self.known_columns, args[0])
+        if self.schema.columns and args:
+            args = (by_name(self.schema.columns, args[0]), *args[1:])
         return self.forward(*args, **keywords)
 
     def predict(self, X: Any) -> Array:
-        """Classes for a sigmoid, softmax, step or sign output, else numbers, as a plain array."""
-        check_columns(known_columns(self), X)
-        inputs = finite(stacked(X), "X")
-        numbers, op = evaluate(self, inputs)
-        if op in CLASSIFYING and np.isnan(numbers).any():
-            raise ValueError(
-                "Expected outputs to classify, got nan. The weights have probably overflowed: "
-                "train a new model with a lower rate."
+        """The answer for one sample or for each row, in the terms of the y that `fit` saw.
+
+        Without `fit`: class numbers for a sigmoid, softmax, step or sign output, else numbers.
+        """
+        refuse_inside_grad(X, "predict")
+        rows, single = read_samples(self, X)
+        found = answers(*evaluate(self, rows), self.schema)
+        return np.array(found[0, ...] if single else found)
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each of `classes`, along the last axis.
+
+        Several sigmoid outputs are questions of their own, and each gets its probability of yes.
+        """
+        refuse_inside_grad(X, "predict_proba")
+        rows, single = read_samples(self, X)
+        found = probabilities(*evaluate(self, rows), self.schema)
+        return np.array(found[0] if single else found)
+
+    @property
+    def classes(self) -> Any:
+        """The labels that `fit` saw, in the order of the outputs. None where there were none."""
+        return vars(self).get("classes", self.schema.classes)
+
+    @classes.setter
+    def classes(self, own: Any) -> None:
+        vars(self)["classes"] = own  # a subclass may have its own use for so common a name
+
+    @property
+    def training(self) -> bool:
+        """Whether to act as in training. False after `eval()`, in `predict` and in pictures."""
+        return self._training and not in_evaluation.get()
+
+    @training.setter
+    def training(self, training: bool) -> None:
+        self._training = bool(training)
+
+    def train(self, mode: bool = True) -> Self:
+        """Set `training` here and in all modules inside. To learn from data, call `fit`."""
+        if not isinstance(mode, bool | np.bool_):
+            raise TypeError(
+                f"Expected True or False, got {type(mode).__name__}. train() only switches "
+                "layers such as Dropout on. To learn from data, call fit(model, X, y)."
             )
-        if op is not more_ops.softmax and numbers.shape == (*inputs.shape[:-1], 1):
-            numbers = numbers[..., 0]
-        return np.array(classes(numbers, op) if op in CLASSIFYING else numbers)
+        for _, item in [("", self), *contents(self)]:
+            if isinstance(item, Module):
+                item.training = mode
+        return self
+
+    def eval(self) -> Self:
+        """Switch `training` off, so that model(x) computes as `predict` does."""
+        return self.train(False)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each trainable Value once, with its path, such as "layers.0.weight"."""
@@ -67,8 +109,9 @@ class Module:
 
     def zero_grad(self) -> None:
         """Clear the gradients, which each backward pass would otherwise add to."""
-        for parameter in self.parameters():
-            parameter.grad = None
+        frozen = [x for _, x in contents(self) if isinstance(x, Value) and not x.requires_grad]
+        for x in self.parameters() + frozen:
+            x.grad = None
 
     def __setattr__(self, name: str, item: Any) -> None:
         computed = isinstance(item, Value) and item.op is not None and not is_parameter(item)
@@ -101,34 +144,6 @@ class Module:
 
 def is_parameter(item: Any) -> TypeGuard[Value]:
     return isinstance(item, Value) and item.requires_grad and not item.inputs
-
-
-def known_columns(model: Any) -> list[str] | None:
-    """The column names that a model or its first layer knows."""
-    columns, layers = getattr(model, "known_columns", None), getattr(model, "layers", None)
-    return columns or (known_columns(layers[0]) if isinstance(layers, list) and layers else None)
-
-
-def last_activation(output: Value) -> ops.Op | None:
-    """The op that made an output. A sigmoid counts also if its result was reshaped after it."""
-    return ops.sigmoid if origin(output) is ops.sigmoid else output.op
-
-
-def evaluate(model: Module, inputs: Array) -> tuple[Array, ops.Op | None]:
-    """A model's outputs, and the activation that they came from."""
-    with no_grad():
-        output = as_value(model(inputs))
-    if output.op in MOVES:
-        with set_recording(True):  # only a graph can tell what was moved
-            output = as_value(model(inputs))
-    return output.numbers, last_activation(output)
-
-
-def classes(outputs: Any, last_op: ops.Op | None) -> Any:
-    """The class numbers that a network's outputs stand for."""
-    if last_op is more_ops.softmax:
-        return outputs.argmax(axis=-1)
-    return (outputs if last_op is more_ops.sign else outputs > 0.5).astype(int)
 
 
 def contents(root: Any) -> list[tuple[str, Any]]:

@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from ..value import Value, as_value
 from .activations import Activation, known_activation
 from .checks import check_layers, check_widths
 from .layers import Layer, Seed
@@ -20,9 +22,15 @@ class Sequential(Module):
         self.layers: list[Any] = list(layers)
 
     def forward(self, x: Any) -> Any:
+        if _is_value_method(self.layers[0]):  # such as Value.relu, which takes no plain array
+            x = as_value(x, label="x")
         for layer in self.layers:
             x = layer(x)
         return x
+
+
+def _is_value_method(layer: Any) -> bool:
+    return type(layer) is FunctionType and getattr(Value, layer.__name__, None) is layer
 
 
 class MLP(Sequential):

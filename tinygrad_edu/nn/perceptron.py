@@ -7,9 +7,11 @@ import numpy as np
 
 from ..support.checks import check_count, check_rate
 from ..support.text import Rows, number, preview, table
-from ..value import FLOAT64, Array
+from ..value import Array, refuse_inside_grad
 from .checks import check_width
-from .tables import check_aligned, check_columns, column_names, finite, read_labels, read_rows
+from .labels import are_class_numbers, class_numbers, distinct_labels, listing, read_labels
+from .schema import Schema, read_samples
+from .tables import as_rows, check_aligned, check_same_length, column_names, read_table
 
 KEPT_UPDATES = 1000
 
@@ -36,12 +38,22 @@ class Updates(Rows[Update]):
         return table(Update._fields, [list(map(preview, row)) for row in self], self.left_out)
 
 
+class _Run(NamedTuple):
+    w: Array
+    b: float
+    errors: list[int]
+    updates: Updates
+    close_calls: list[int]  # the rows whose class rounding decided at some point
+
+
 class Perceptron:
     """One step unit: it fires when z = w·x + b > 0, or with `fires_at_zero` when z >= 0.
 
     `fit` sets `weight`, `bias`, `errors` (per epoch), `converged`, `updates`, `classes` (it
     fires for the second) and `on_boundary` (the training rows with z = 0, up to rounding).
     """
+
+    schema = Schema()
 
     def __init__(self, lr: float = 0.1, *, fires_at_zero: bool = False) -> None:
         self.lr, self.fires_at_zero = check_rate("lr", lr), fires_at_zero
@@ -51,39 +63,70 @@ class Perceptron:
     def fit(self, X: Any, y: Any, epochs: int = 100) -> Self:
         """Start from zero and visit the rows in order, until an epoch has no mistake.
 
-        It warns if no epoch does, and if a training point ends up on the boundary.
+        It warns if no epoch does, and if exact arithmetic would have given another result.
         """
+        cells, labels = read_table(X), read_labels(y)
         check_aligned(X, y)
-        rows = read_rows(X, dtype=FLOAT64)
-        labels = read_labels(rows, y)
-        classes = _two_classes(labels)
-        targets = (labels == classes[1]).astype(int).tolist()
-        w, b, errors, updates = np.zeros(rows.shape[1]), 0.0, [], Updates()
-        for epoch in range(1, check_count("epochs", epochs) + 1):
+        check_same_length(cells, labels)
+        rows, classes = as_rows(cells).astype(float), _two_classes(y, labels)
+        if rows.ndim != 2 or labels.size != len(rows):
+            raise ValueError(
+                f"Expected rows of inputs and one label per row, got X of shape {rows.shape} and "
+                f"y of shape {labels.shape}. For one-hot rows, pass y.argmax(axis=1)."
+            )
+        targets = class_numbers(labels.ravel(), classes).tolist()
+        run = self._learn(rows, targets, check_count("epochs", epochs))
+        self.weight, self.bias, self.errors, self.updates = run.w, run.b, run.errors, run.updates
+        self.classes, self.converged = classes, not run.errors[-1]
+        self.schema = Schema(column_names(X), cells.shape[1:], classes)
+        rounding = 1e-12 * (abs(rows) @ abs(run.w) + abs(run.b) + self.lr)
+        self.on_boundary = np.flatnonzero(abs(self.weighted_sum(rows)) <= rounding).tolist()
+        if not self.converged:
+            warnings.warn(
+                f"The perceptron did not converge: {self.errors[-1]} errors in epoch "
+                f"{len(self.errors)}. Either no line separates the classes, which takes an MLP, "
+                "or it needs more epochs, or inputs of one scale such as Standardize(X)(X).",
+                stacklevel=2,
+            )
+        elif run.close_calls:
+            self._warn_if_other(self._learn(rows, targets, epochs, exact=True), run)
+        return self
+
+    def _learn(self, rows: Array, targets: list[int], epochs: int, exact: bool = False) -> _Run:
+        """Rosenblatt's rule. With `exact`, a z that misses 0 by rounding alone counts as 0."""
+        w, b = np.zeros(rows.shape[1]), 0.0
+        errors, updates, close_calls = [], Updates(), set()
+        noises = (1e-13 * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
+        for epoch in range(1, epochs + 1):
             mistakes = 0
-            for x, target in zip(rows, targets, strict=True):
+            for row, (x, target, noise) in enumerate(zip(rows, targets, noises, strict=True)):
                 z = float(x.dot(w)) + b
+                if abs(z) < noise and self.fires(z) != self.fires(0):
+                    close_calls.add(row)
+                    z = 0.0 if exact else z
                 error = target - self.fires(z)
                 if error:
                     w = w + self.lr * error * x
                     b = b + self.lr * error
                     mistakes += 1
                     if len(updates) < KEPT_UPDATES:
-                        updates.append(
-                            Update(epoch, x.copy(), target, z, target - error, error, w, b)
-                        )
+                        guess = target - error
+                        updates.append(Update(epoch, x.copy(), target, z, guess, error, w, b))
             errors.append(mistakes)
             if not mistakes:
                 break
-        self.weight, self.bias, self.classes = w.copy(), b, classes
-        self.known_columns = column_names(X)
-        self.errors, self.converged, self.updates = errors, not mistakes, updates
         updates.left_out = sum(errors) - len(updates)
-        rounding = 1e-12 * (abs(rows) @ abs(w) + abs(b) + self.lr)
-        self.on_boundary = np.flatnonzero(abs(self.weighted_sum(rows)) <= rounding).tolist()
-        for remark in self._remarks():
-            warnings.warn(remark, stacklevel=2)
-        return self
+        return _Run(w.copy(), b, errors, updates, sorted(close_calls))
+
+    def _warn_if_other(self, exact: _Run, run: _Run) -> None:
+        gap = abs(np.append(exact.w - run.w, exact.b - run.b)).max()
+        if gap > 1e-9 * self.lr:
+            warnings.warn(
+                f"Training rows {preview(np.array(run.close_calls))} lie on the boundary (z = 0) "
+                "at some step, where rounding decided. By hand you would get weight "
+                f"{preview(exact.w)} and bias {number(exact.b)}.",
+                stacklevel=3,
+            )
 
     def fires(self, z: Any) -> Any:
         return z >= 0 if self.fires_at_zero else z > 0
@@ -95,30 +138,17 @@ class Perceptron:
     def weighted_sum(self, X: Any) -> Any:
         """z = w·x + b, for one sample or for each row."""
         self.check_trained()
-        check_columns(self.known_columns, X)
-        inputs = np.ascontiguousarray(finite(X, "X", FLOAT64))
-        check_width(inputs.shape, len(self.weight))
-        return np.vecdot(inputs, self.weight) + self.bias  # row by row, so it rounds as fit does
+        rows, single = read_samples(self, X)
+        check_width(rows.shape, len(self.weight))
+        # Row by row, so that it rounds as fit does.
+        z = np.vecdot(np.ascontiguousarray(rows, float), self.weight) + self.bias
+        return z[0] if single else z
 
     def predict(self, X: Any) -> Array:
         """The class of one sample or of each row, in the labels that `fit` was given."""
+        refuse_inside_grad(X, "predict")
         fired = self.fires(self.weighted_sum(X))
         return np.asarray(self.classes[fired.astype(int)])
-
-    def _remarks(self) -> list[str]:
-        remarks = []
-        if not self.converged:
-            remarks.append(
-                f"The perceptron did not converge: {self.errors[-1]} errors in epoch "
-                f"{len(self.errors)}. Either no line separates the classes, which takes an MLP, "
-                "or it needs more epochs, or inputs of one scale such as Standardize(X)(X)."
-            )
-        if self.on_boundary:
-            remarks.append(
-                f"Training rows {preview(np.array(self.on_boundary))} lie on the boundary (z = 0), "
-                "where fires_at_zero or rounding decides their class."
-            )
-        return remarks
 
     def __repr__(self) -> str:
         if not self.errors:
@@ -128,13 +158,13 @@ class Perceptron:
         return f"Perceptron({numbers}, {state} after {len(self.errors)} epochs)"
 
 
-def _two_classes(labels: Array) -> Array:
-    classes = np.unique(labels)
-    if len(classes) == 1 and classes[0] in (0, 1):
+def _two_classes(y: Any, labels: Array) -> Array:
+    if are_class_numbers(labels, 2):
         return np.array([0, 1], labels.dtype)
+    classes = distinct_labels(y, labels, 2)
     if len(classes) != 2:
         raise ValueError(
-            f"Expected two classes in y, got {len(classes)}: {classes[:5].tolist()}. "
+            f"Expected two classes in y, got {len(classes)}: {listing(classes)}. "
             'Compare y with one class, or use an MLP with output="softmax".'
         )
     return classes

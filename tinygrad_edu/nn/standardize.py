@@ -7,26 +7,35 @@ import numpy as np
 from ..value import FLOAT64, Value, float_dtype
 from .checks import as_input
 from .module import Module
-from .tables import column_names, read_rows
+from .schema import Schema
+from .tables import as_rows, column_names, read_table
 
 
 class Standardize(Module):
     """Shift and scale each column as X needs to get mean 0 and deviation 1.
 
     It keeps `mean` and `std` (1 for a constant column) and has no parameters. Put it first in
-    a Sequential, and the model takes data in its own units.
+    a Sequential, and the model takes data in its own units. Only its result is in `dtype`:
+    float32 would round away the spread of large numbers, such as times in seconds.
     """
 
+    dtype = FLOAT64
+
     def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
-        rows, self.known_columns = read_rows(X, dtype=FLOAT64), column_names(X)
-        self.mean = rows.mean(axis=0).astype(float_dtype(dtype))
-        self.std = rows.std(axis=0).astype(dtype)
-        # Rounding can leave a constant column a deviation near 1e-17, which would magnify noise.
-        self.std[self.std <= 4 * np.finfo(dtype).eps * abs(self.mean)] = 1
-        self.std[(rows == rows[0]).all(axis=0)] = 1
+        given = as_rows(read_table(X))
+        rows = given.reshape(-1, given.shape[-1]).astype(float)
+        self.schema, self.dtype = Schema(column_names(X)), float_dtype(dtype)
+        self.mean = rows.mean(axis=0)
+        self.mean += (rows - self.mean).mean(axis=0)  # what the long sum lost to rounding
+        self.std = np.sqrt(((rows - self.mean) ** 2).mean(axis=0))
+        # A column that varies by rounding alone, as 0.3 and 0.1 + 0.2 do, must not be magnified.
+        constant = self.std <= 4 * np.finfo(given.dtype).eps * abs(self.mean)
+        self.std[constant] = self.std[constant].clip(min=1)
 
     def forward(self, x: Any) -> Value:
         standardized: Value = (as_input(x, self.mean) - self.mean) / self.std
+        if standardized.dtype != self.dtype:
+            standardized = standardized.astype(self.dtype)
         standardized.label = "scaled x"
         return standardized
 

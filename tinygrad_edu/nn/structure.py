@@ -14,8 +14,8 @@ def steps(model: Any) -> list[Any]:
 
 
 def computes_as(model: Any, kind: type[Module]) -> bool:
-    """Whether model is of that kind, and no subclass has changed what it computes."""
+    """Whether model is of that kind, and nothing has changed what it computes."""
     methods = "__call__", "forward", "weighted_sum", "activate"
-    return isinstance(model, kind) and all(
-        getattr(type(model), name, None) is getattr(kind, name, None) for name in methods
-    )
+    if not isinstance(model, kind) or any(name in vars(model) for name in methods):
+        return False
+    return all(getattr(type(model), name, None) is getattr(kind, name, None) for name in methods)

@@ -1,5 +1,7 @@
-"""Reading the tables of training data that users bring."""
+"""Reading the tables that users bring: arrays, lists, and pandas' DataFrame and Series."""
 
+import re
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -8,41 +10,131 @@ from ..value import MEND_DATA, Array, Value, is_number, to_floats
 
 
 def column_names(X: Any) -> list[str] | None:
-    """The names in a DataFrame or a Series, or None for other data."""
+    """The names in a DataFrame, or that of a Series as one column. None for other data."""
     if hasattr(X, "columns"):
         return [str(column) for column in X.columns]
     return None if getattr(X, "name", None) is None else [str(X.name)]
 
 
 def check_columns(known: list[str] | None, X: Any) -> None:
-    """Columns count by position, so the known names in another order would give wrong answers."""
-    given = column_names(X)
-    if known and given and given != known and sorted(given) == sorted(known):
+    by_name(known, X)
+
+
+def is_row(X: Any, known: list[str] | None) -> bool:
+    """Whether X is a Series that holds one row of the known columns, and not one column."""
+    if not (known and hasattr(X, "iloc") and X.ndim == 1):
+        return False
+    return len(known) > 1 or (len(X) == 1 and str(X.index[0]) == known[0])
+
+
+def by_name(known: list[str] | None, X: Any) -> Any:
+    """X with its columns in the known order. Where names are lacking, position counts."""
+    if not known:
+        return X
+    row = is_row(X, known)
+    given = [str(name) for name in X.index] if row else column_names(X)
+    if given is None or given == known:
+        return X
+    if sorted(given) == sorted(known) and len(set(known)) == len(known):
+        position = {name: i for i, name in enumerate(given)}
+        order = [position[name] for name in known]
+        return X.iloc[order] if row else X[[X.columns[i] for i in order]]
+    if _is_counting(given) or _is_counting(known):  # pandas' stand-ins for names
+        return X
+    _check_separator(given)
+    missing, unknown = _lacking(known, given), _lacking(given, known)
+    if not (missing or unknown):
         raise ValueError(
-            f"Expected the columns {known}, got {given}. Select them in the same order: X[{known}]."
+            f"Expected columns that their names tell apart, got {reprlib.repr(given)}. "
+            "Rename or drop those that repeat."
         )
+    raise ValueError(
+        f"Expected the columns that the model knows, got others. Missing: {missing or 'none'}. "
+        f"Unknown: {unknown or 'none'}. Rename, add or drop them. For dummies, give the column "
+        "the categories of the training rows before get_dummies."
+    )
+
+
+def _is_counting(names: Any) -> bool:
+    return all(str(name) == str(i) for i, name in enumerate(names))
+
+
+def _lacking(names: list[str], others: list[str]) -> str:
+    present = set(others)
+    lacking = [repr(name) for name in names if name not in present]
+    if len(lacking) > 10:
+        lacking[10:] = [f"and {len(lacking) - 10:,} more"]
+    return ", ".join(lacking)
 
 
 def check_aligned(X: Any, y: Any) -> None:
-    """Rows count by position too, so pandas objects must not be sorted differently."""
-    indexed = hasattr(X, "iloc") and hasattr(y, "iloc") and len(X) == len(y)
-    if indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
+    """Rows count by position, so the indexes of two pandas objects must not say otherwise."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or len(X) != len(y):
+        return
+    if X.index.equals(y.index):
+        return
+    if X.index.is_unique and set(X.index) == set(y.index):
         raise ValueError(
             "Expected X and y with their rows in one order, got one index in two orders. "
             "Pass y.loc[X.index], or y.to_numpy() if they do match by position."
         )
+    if not (_is_counting(X.index) or _is_counting(y.index)):
+        raise ValueError(
+            "Expected the same rows in X and y, got two different indexes. Drop or sort rows in "
+            "the whole table, and then take X and y from it. If they do match by position, pass "
+            "y.to_numpy()."
+        )
 
 
-def locate(data: Any, position: tuple[int, ...]) -> str:
-    """Name a cell as its owner knows it, such as: row 3, column 'km'."""
-    row, column = (*position, 0, 0)[:2]
-    names = column_names(data)
-    place = f"row {row}"
-    if hasattr(data, "iloc") and data.index[row] != row:
-        place += f" (index {data.index[row]})"
-    if names:
-        return f"{place}, column {names[column]!r}"
-    return f"{place}, column {column}" if len(position) > 1 else place
+def check_same_length(X: Array, y: Array) -> None:
+    if y.shape[:1] != X.shape[:1]:
+        raise ValueError(
+            f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "
+            "Drop rows in the whole table, and then take X and y from it."
+        )
+
+
+def read_table(X: Any, name: str = "X") -> Array:
+    """Rows to learn from, as finite floats in the shape that they came in."""
+    if hasattr(X, "columns"):
+        _check_header(column_names(X) or [], name)
+    cells = finite(X, name)
+    if not (cells.ndim and cells.size):
+        raise ValueError(
+            f"Expected {name} to have rows and columns, got shape {cells.shape}. "
+            "Pass at least one sample, with one row per sample and one column per input."
+        )
+    return np.ascontiguousarray(cells)
+
+
+def as_rows(cells: Array) -> Array:
+    """A flat X is one column."""
+    return cells.reshape(-1, 1) if cells.ndim < 2 else cells
+
+
+def _check_header(names: list[str], name: str) -> None:
+    """Refuse what pandas makes of a file that it was not told how to read."""
+    if not names:
+        raise ValueError(
+            f"Expected columns in {name}, got none. A file that is read with the wrong separator "
+            'arrives as one column of text: tell read_csv the right one, such as sep=";".'
+        )
+    for column in names:
+        if re.fullmatch(r"Unnamed: \d+", column):
+            raise ValueError(
+                f"Expected a name for each column of {name}, got {column!r}, which pandas makes of "
+                "an empty cell in the header. For row numbers, pass index_col=0 to read_csv, and "
+                "for a title above the header, skiprows=. Else drop or name the column."
+            )
+
+
+def _check_separator(names: list[str] | None) -> None:
+    found = re.search(r"[;\t|]|,(?! )", names[0]) if names and len(names) == 1 else None
+    if names and found:
+        raise ValueError(
+            f"Expected separate columns, got one named {reprlib.repr(names[0])}. The file was "
+            f"probably read with the wrong separator: pass sep={found[0]!r} to read_csv."
+        )
 
 
 def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> Array:
@@ -57,53 +149,37 @@ def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> 
         bad = ~np.vectorize(lambda cell: is_number(type(cell)))(cells)
         if not (cells.ndim and bad.any()):
             raise
+        _check_separator(column_names(data))
+        # One "?" makes pandas read a whole column as text. It is the "?" that needs mending.
+        wordy = bad & ~np.vectorize(_spells_number)(cells)
+        bad = wordy if wordy.any() else bad
     if bad.any():
-        position = np.unravel_index(bad.argmax(), bad.shape)
+        position = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
+        cell = cells.item(position)
+        if isinstance(cell, str) and re.fullmatch(r"[-+\d. ]*\d,[\d,.]+", cell.strip()):
+            remedy = 'Tell read_csv what the comma means: decimal="," or thousands=",".'
         raise ValueError(
-            f"Expected finite numbers in {name}, got {cells.item(position)!r} in "
-            f"{locate(data, tuple(map(int, position)))}. {remedy}"
+            f"Expected finite numbers in {name}, got {reprlib.repr(cell)} in "
+            f"{locate(data, position)}. {remedy}"
         )
     return cells
 
 
-def read_rows(X: Any, name: str = "X", dtype: Any = None) -> Array:
-    """X as a table with one row per sample. A flat X is one column."""
-    rows = finite(X, name, dtype)
-    if rows.ndim not in (1, 2) or not rows.size:
-        raise ValueError(
-            f"Expected {name} to have rows and columns, got shape {rows.shape}. "
-            "Pass at least one sample, with one row per sample and one column per input."
-        )
-    return np.ascontiguousarray(rows.reshape(len(rows), -1))
+def _spells_number(cell: Any) -> bool:
+    try:
+        float(cell)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
-def check_same_length(X: Array, y: Array) -> None:
-    if y.shape[:1] != X.shape[:1]:
-        raise ValueError(
-            f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "
-            "Select the same rows from both."
-        )
-
-
-def read_labels(X: Array, y: Any) -> Array:
-    """y as one label per row of X. Labels may be numbers, booleans or words."""
-    y = y.numbers if isinstance(y, Value) else y
-    labels = np.asarray(y)
-    check_same_length(X, labels)
-    if labels.size != len(X):
-        raise ValueError(
-            f"Expected one label per row, got y of shape {labels.shape}. "
-            "Pass one column; for one-hot rows that is y.argmax(axis=1)."
-        )
-    if labels.dtype.kind in "OU":
-        words = [isinstance(label, str) for label in np.asarray(y, object).flat]
-        if all(words):
-            return labels.reshape(-1)
-        if 2 * sum(words) >= len(words):
-            row = words.index(False)
-            raise ValueError(
-                f"Expected a word for every label in y, got {labels.flat[row]} in "
-                f"{locate(y, (row,))}. Fill in that label or drop the row."
-            )
-    finite(y, "y")
-    return labels.reshape(-1)
+def locate(data: Any, position: tuple[int, ...]) -> str:
+    """Name a cell as its owner knows it, such as: row 3, column 'km'."""
+    row, column = (*position, 0, 0)[:2]
+    names = column_names(data)
+    place = f"row {row}"
+    if hasattr(data, "iloc") and str(data.index[row]) != str(row):
+        place += f" (index {data.index[row]})"
+    if names:
+        return f"{place}, column {names[column]!r}"
+    return f"{place}, column {column}" if len(position) > 1 else place

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..nn import Module, Seed
-from ..nn.tables import check_columns, column_names
+from ..nn import Module, Seed, evaluating
+from ..nn.tables import by_name, column_names
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count
-from ..value import Value
-from .task import Loss, Task
+from ..value import Array
+from .objectives import Loss
+from .recovery import kept_whole, overflow, whole_step
+from .task import Task
 
 _OPTIMIZERS: dict[str, tuple[Callable[..., Optimizer], float]] = {
     "adam": (Adam, 0.01),
@@ -46,7 +48,7 @@ def fit(
     epochs: int = 200,
     lr: float | None = None,
     batch_size: int | None = 32,
-    optimizer: str | Optimizer = "adam",
+    optimizer: str | Optimizer | type[Optimizer] = "adam",
     loss: Loss | None = None,
     validation: tuple[Any, Any] | None = None,
     seed: Seed = None,
@@ -55,10 +57,13 @@ def fit(
 ) -> History:
     """Train `model` on the rows X and targets y, from the weights that it has.
 
-    optimizer: "adam" (lr 0.01), "sgd" (lr 0.1), or an optimizer of your own.
+    Classes may have any labels. The model remembers them, and the names of X's columns.
+
+    optimizer: "adam" (lr 0.01), "sgd" (lr 0.1), an Optimizer, or a subclass of it (lr 0.01).
     batch_size: rows per step, shuffled by `seed`; None takes all rows at once.
     loss: a function of (output, target). By default a sigmoid output gets binary
         cross-entropy, a softmax output cross-entropy, and any other squared error.
+        Words in y reach it as class numbers.
     validation: (X, y) to measure after each epoch and not to train on.
     progress: whether runs of over a second show a bar. By default they do on a terminal.
     on_epoch: called with the History after each epoch. Training stops if it returns True.
@@ -66,96 +71,91 @@ def fit(
     from tqdm import tqdm  # here, to keep `import tinygrad_edu` quick
 
     task = Task(model, X, y, loss)
-    held_out = None if validation is None else _validation_task(model, X, validation, loss)
-    rows = len(task.X)
-    size = rows if batch_size is None else check_count("batch_size", batch_size)
+    held_out = None if validation is None else _validation_task(task, y, validation, loss)
+    size = len(task.X) if batch_size is None else check_count("batch_size", batch_size)
     rounds, rng = range(check_count("epochs", epochs)), np.random.default_rng(seed)
-    stepper, history = _make_optimizer(optimizer, model, lr), History()
-    task.check_nothing_is_missed(stepper.params)
+    optimizer, history = _make_optimizer(optimizer, model, lr), History()
+    task.check_nothing_is_missed(optimizer.params)
     hide = None if progress is None else not progress
     with (
-        _UndoOn(FloatingPointError, stepper),
-        np.errstate(all="ignore"),
+        kept_whole(model, optimizer, task.schema),
         tqdm(rounds, unit="epoch", delay=1, disable=hide) as bar,
     ):
-        for epoch in bar:
-            order = rng.permutation(rows) if size < rows else np.arange(rows)
-            total, outputs = 0.0, []
-            for start in range(0, rows, size):
-                batch = order[start : start + size]
-                with _UndoOn(KeyboardInterrupt, stepper):
-                    stepper.zero_grad()
-                    output, error = task.measure(batch)
-                    error.backward()
-                    stepper.step()
-                total += _finite(error, epoch, stepper) * len(batch)
-                outputs.append(output.numbers)
-            history.loss.append(total / rows)
-            history.accuracy += task.accuracy(np.concatenate(outputs), order)
+        for _ in bar:
+            order = rng.permutation(len(task.X)) if size < len(task.X) else np.arange(len(task.X))
+            _train_epoch(task, optimizer, order, size, history)
             if held_out:
-                output, error = held_out.measure(...)
-                history.val_loss.append(error.item())
-                history.val_accuracy += held_out.accuracy(output.numbers, ...)
+                _validate(held_out, history)
             if not bar.disable:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
-            if on_epoch and isinstance(stop := on_epoch(history), bool | np.bool_) and stop:
+            stop = on_epoch(history) if on_epoch else False
+            if stop is True or stop is np.True_:
                 break
-        _finite(task.measure(batch)[1], epoch, stepper)  # the last step has not been judged yet
-    model.zero_grad()
-    model.known_columns = column_names(X) or model.known_columns
+        with evaluating():
+            _, last = task.measure(order[-size:])  # the last step has not been judged yet
+        if not math.isfinite(last.item()):
+            raise overflow(last, len(history.loss), optimizer)
     return history
 
 
-class _UndoOn:
-    """On the given error, put the parameters and the optimizer back as they were on entry."""
+def _train_epoch(
+    task: Task, optimizer: Optimizer, order: Array, size: int, history: History
+) -> None:
+    """The loop at the heart of all training: forward, loss, backward, step."""
+    total, outputs = 0.0, []
+    for start in range(0, len(order), size):
+        batch = order[start : start + size]
+        output, loss = task.measure(batch)  # model(X[batch]), and its loss against y[batch]
+        total += loss.item() * len(batch)
+        if not math.isfinite(total):
+            raise overflow(loss, len(history.loss) + 1, optimizer)
+        optimizer.zero_grad()
+        loss.backward()
+        whole_step(optimizer)
+        if task.has_classes:
+            outputs.append(output.numbers)
+    history.loss.append(total / len(order))
+    history.accuracy += task.accuracy(outputs, order)
 
-    def __init__(self, error: type[BaseException], optimizer: Optimizer) -> None:
-        self.error, self.optimizer = error, optimizer
 
-    def __enter__(self) -> None:
-        # The engine never writes into an array, so keeping hold of these is enough.
-        self.weights = [p.numbers for p in self.optimizer.params]
-        self.state = self.optimizer.state.copy()
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if error is self.error:
-            for p, weight in zip(self.optimizer.params, self.weights, strict=True):
-                p.set_numbers(weight)
-            self.optimizer.state = self.state
-        if error:
-            self.optimizer.zero_grad()
-
-
-def _finite(loss: Value, epoch: int, optimizer: Optimizer) -> float:
-    if not math.isfinite(number := loss.item()):
-        raise FloatingPointError(
-            f"Expected a finite loss, got {number} in epoch {epoch + 1} at lr={optimizer.lr:g}. "
-            "Lower the rate, and standardize large inputs and targets. "
-            "The model has the weights that it came with."
-        )
-    return number
+def _validate(held_out: Task, history: History) -> None:
+    rows = np.arange(len(held_out.X))
+    with evaluating():
+        output, loss = held_out.measure(rows)
+    history.val_loss.append(loss.item())
+    history.val_accuracy += held_out.accuracy([output.numbers], rows)
 
 
 def _make_optimizer(optimizer: Any, model: Module, lr: float | None) -> Optimizer:
-    if not isinstance(optimizer, Optimizer):
-        name = getattr(optimizer, "__name__", str(optimizer)).lower()  # "sgd", "SGD" or SGD
+    if isinstance(optimizer, str) or optimizer in (Adam, SGD):
+        name = getattr(optimizer, "__name__", optimizer).lower()  # "sgd", "SGD" or SGD
         check_choice("optimizer", name, _OPTIMIZERS)
         kind, usual_lr = _OPTIMIZERS[name]
         return kind(model.parameters(), usual_lr if lr is None else lr)
+    if isinstance(optimizer, type) and issubclass(optimizer, Optimizer):
+        return optimizer(model.parameters(), 0.01 if lr is None else lr)
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            f'Expected "adam", "sgd" or an Optimizer, got {optimizer!r}. For one of your own, '
+            "subclass Optimizer and define change(self, parameter, gradient)."
+        )
     if set(optimizer.params).isdisjoint(model.parameters()):
         raise ValueError(
             "Expected an optimizer for this model, got one that holds none of its parameters. "
             "Make a new one from model.parameters()."
         )
-    optimizer.lr = optimizer.lr if lr is None else lr
+    if lr is not None:
+        optimizer.lr = lr
     return optimizer
 
 
-def _validation_task(model: Module, X: Any, validation: Any, loss: Loss | None) -> Task:
+def _validation_task(task: Task, y: Any, validation: Any, loss: Loss | None) -> Task:
     if not (isinstance(validation, tuple | list) and len(validation) == 2):
         raise TypeError(
             f"Expected a pair for validation, got {type(validation).__name__}. "
             "Hold some rows back and pass validation=(X_val, y_val)."
         )
-    check_columns(column_names(X), validation[0])
-    return Task(model, validation[0], validation[1], loss, "validation ")
+    X_val, y_val = validation
+    if hasattr(y_val, "columns") and len(y_val.columns) > 1:
+        y_val = by_name(column_names(y), y_val)
+    return Task(task.model, X_val, y_val, loss, task.schema, "validation ")

@@ -12,6 +12,7 @@ from ..nn import MLP, Layer, Module, Neuron, Sequential, Standardize, Unit
 from ..nn.activations import ACTIVATIONS
 from ..nn.checks import MAX_WEIGHTS
 from ..nn.module import contents, is_parameter
+from ..nn.schema import Schema
 from ..value import Array, Value
 
 FORMAT, VERSION = "tinygrad_edu", 1
@@ -115,14 +116,16 @@ def _describe(model: Module) -> dict[str, dict[str, Any]]:
         if not isinstance(part, Module):
             continue
         entry: dict[str, Any] = {"type": type(part).__name__}
-        if part.known_columns:
-            entry["columns"] = part.known_columns
+        if part.schema.columns:
+            entry["columns"] = part.schema.columns
         own = type(part) not in _BUILT_IN.values()
         held = {name for name, item in vars(part).items() if contents([item])}
         if isinstance(part, Unit):
             entry["activation"] = part.activation if isinstance(part.activation, str) else None
             entry |= {"weight": paths[id(part.weight)], "bias": paths.get(id(part.bias))}
             own |= entry["activation"] is None
+        elif isinstance(part, Standardize):
+            entry["dtype"] = part.dtype.name
         elif isinstance(part, Sequential):
             entry["layers"] = [paths.get(id(layer)) for layer in part.layers]
             own |= None in entry["layers"]
@@ -185,7 +188,7 @@ def _rebuild(modules: dict[str, Any], tensors: dict[str, Array], frozen: list[st
             mean, std = module.mean, module.std = [tensors[_join(path, x)] for x in ("mean", "std")]
             fits = mean.shape == std.shape == (mean.size,) and (std > 0).all()
             _require(fits, f"{mean.size} positive deviations in {path!r}", std)
-            widths = mean.size, mean.size
+            widths, module.dtype = (mean.size, mean.size), np.dtype(entry.get("dtype", mean.dtype))
         else:
             _require(entry["activation"] in ACTIVATIONS, "a known activation", entry["activation"])
             module.activation, module.weight = entry["activation"], values[entry["weight"]]
@@ -195,7 +198,7 @@ def _rebuild(modules: dict[str, Any], tensors: dict[str, Array], frozen: list[st
             given = shape[:-1] if module.bias is None else module.bias.shape
             _require(given == shape[:-1], f"{entry['bias']} of shape {shape[:-1]}", given)
             widths = shape[-1], math.prod(shape[:-1])
-        module.known_columns = list(map(str, entry.get("columns", ()))) or None
+        module.schema = Schema(list(map(str, entry.get("columns", ()))) or None)
         built[path] = module, *widths
         return built[path]
 
@@ -224,7 +227,7 @@ def _fill(model: Module, modules: dict[str, Any], tensors: dict[str, Array]) -> 
         leaf.data, leaf.grad = tensors[name], None
     for path, part in _parts(model).items():
         if isinstance(part, Module):
-            part.known_columns = modules.get(path, {}).get("columns")
+            part.schema = Schema(modules.get(path, {}).get("columns"))
         if isinstance(part, Standardize):
             part.mean[...], part.std[...] = (
                 tensors[_join(path, "mean")],

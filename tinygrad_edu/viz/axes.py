@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..nn.module import known_columns
-from ..nn.tables import check_aligned, check_columns, read_labels, read_rows
+from ..nn.labels import read_labels
+from ..nn.schema import known_columns
+from ..nn.tables import as_rows, by_name, check_aligned, read_table
 from ..value import Array
 
 if TYPE_CHECKING:
@@ -33,10 +34,9 @@ def class_color(k: int) -> str:
 
 
 def read_points(model: Any, X: Any, y: Any) -> tuple[Array, Array]:
-    check_columns(known_columns(model), X)
     check_aligned(X, y)
-    rows = read_rows(X)
-    labels = read_labels(rows, y)
+    rows = as_rows(read_table(by_name(known_columns(model), X)))
+    labels = read_labels(y).reshape(len(rows))
     if (count := len(np.unique(labels))) > MAX_CLASSES:
         raise ValueError(
             f"Expected at most {MAX_CLASSES} classes in y, got {count} different values. "

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..nn import Perceptron
-from ..nn.module import CLASSIFYING, Module, evaluate
+from ..nn import Module, Perceptron
+from ..nn.outputs import CLASSIFYING, evaluate
 from ..nn.tables import column_names
 from ..support.checks import check_count
 from ..training import History, fit

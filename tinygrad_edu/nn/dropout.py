@@ -1,0 +1,35 @@
+"""A layer that keeps a network from leaning on any one neuron."""
+
+from typing import Any
+
+import numpy as np
+
+from ..support.checks import check_rate
+from ..value import Value, as_value
+from .layers import Seed
+from .module import Module
+
+
+class Dropout(Module):
+    """In training, set each number to 0 with probability `p`. Else pass all of them on.
+
+    The others are divided by 1 - p, so that the next layer gets the same on average.
+    """
+
+    def __init__(self, p: float = 0.5, *, seed: Seed = None) -> None:
+        self.p = check_rate("p", p)
+        if self.p > 1:
+            raise ValueError(f"Expected a probability from 0 to 1, got {p}. For 20 %, pass 0.2.")
+        self.rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63))  # its own
+
+    def forward(self, x: Any) -> Value:
+        inputs = as_value(x, label="x")
+        if not self.training:
+            return inputs
+        mask = (self.rng.random(inputs.shape) >= self.p).astype(inputs.dtype)
+        if self.p < 1:
+            mask /= 1 - self.p
+        return inputs * as_value(mask, label="dropout mask")
+
+    def _details(self) -> list[str]:
+        return [f"p={self.p:g}"]

@@ -1,0 +1,107 @@
+"""The user's labels, and the class numbers 0, 1, 2 ... that a network has for them."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from ..value import Array, Value, is_number, stacked
+from .tables import column_names, finite, locate
+
+
+def read_labels(y: Any, name: str = "y") -> Array:
+    """y as an array with nothing missing: all numbers, all booleans or all words."""
+    y = stacked(y)
+    y = y.numbers if isinstance(y, Value) else y
+    labels = np.asarray(y)
+    if labels.dtype.kind in "OU":
+        cells = np.asarray(y, object)  # as text, a nan among words would turn into "nan"
+        _check_filled(np.vectorize(_is_missing, [bool])(cells), cells, y, name)
+        if not any(map(is_number, set(map(type, cells.flat)))):
+            words = all(isinstance(cell, str) for cell in cells.flat)
+            return cells.astype(str) if words else cells
+        finite(y, name, remedy="Write the labels all as numbers, or all as words.")
+        return np.array(cells.tolist())
+    if labels.dtype.kind == "f":
+        _check_filled(np.isnan(labels), labels, y, name)
+    finite(y, name)
+    return labels
+
+
+def _is_missing(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or str(cell) in ("nan", "<NA>", "NaT")
+
+
+def _check_filled(missing: Array, cells: Array, y: Any, name: str) -> None:
+    if missing.size > 1 and missing.all():
+        column = (column_names(y) or [name])[0]
+        raise ValueError(
+            f"Expected targets in {name}, got an empty column: {column!r} has no value in any "
+            "row. Pick the column that holds them. A separator at the end of each line of a file "
+            "adds an empty one, or shifts the columns unless read_csv has index_col=False."
+        )
+    if missing.any():
+        position = tuple(map(int, np.unravel_index(missing.argmax(), missing.shape)))
+        raise ValueError(
+            f"Expected a target for every row of {name}, got {cells.item(position)!r} in "
+            f"{locate(y, position)}. Fill it in, or drop that row from the whole table."
+        )
+
+
+def are_numbers(labels: Array) -> bool:
+    return labels.dtype.kind in "biuf"
+
+
+def are_class_numbers(labels: Array, count: int) -> bool:
+    return are_numbers(labels) and bool(np.isin(labels, np.arange(count)).all())
+
+
+def distinct_labels(y: Any, labels: Array, count: int | None = None) -> Array:
+    """The labels in the one order used everywhere: that of y's categories, or else sorted.
+
+    Categories that no row has are kept only if that makes `count` classes.
+    """
+    dtype = y.dtypes.iloc[0] if hasattr(y, "iloc") and y.ndim == 2 else getattr(y, "dtype", None)
+    categories = getattr(dtype, "categories", None)
+    if categories is None:
+        return np.unique(labels)
+    listed = read_labels(categories)
+    return listed if len(listed) == count else listed[np.isin(listed, np.unique(labels))]
+
+
+def choose_classes(y: Any, labels: Array, count: int) -> Array:
+    """The label for each of a model's `count` classes. Valid class numbers stay as they are."""
+    if are_class_numbers(labels, count):
+        return np.arange(count).astype(bool if labels.dtype == bool and count == 2 else int)
+    classes = distinct_labels(y, labels, count)
+    if len(classes) != count:
+        raise ValueError(
+            f"Expected {count} classes in y to suit the model, got {len(classes):,}: "
+            f'{listing(classes)}. Two classes take one output with "sigmoid", more take one each '
+            'with "softmax", and numbers take "identity". Mend any misspelt label. If some class '
+            "has no row here, pass a pandas Categorical that lists them all."
+        )
+    return classes
+
+
+def class_numbers(labels: Array, classes: Array, name: str = "y") -> Array:
+    """The position of each label among the classes."""
+    number = {label: k for k, label in enumerate(classes.tolist())}
+    present, positions = np.unique(labels, return_inverse=True)
+    unknown = [label not in number for label in present.tolist()]
+    if any(unknown):
+        raise ValueError(
+            f"Expected labels in {name} among the model's classes {listing(classes)}, got "
+            f"{listing(present[unknown])}. Write them as they were in training. For other "
+            "classes, train a new model."
+        )
+    return np.array([number[label] for label in present.tolist()], int)[positions]
+
+
+def listing(labels: Array) -> str:
+    shown = [reprlib.repr(label) for label in labels[:12].tolist()]
+    if len(labels) > len(shown):
+        shown.append("…")
+    return f"[{', '.join(shown)}]"

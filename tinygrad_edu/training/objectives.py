@@ -1,0 +1,67 @@
+"""Which loss suits a model's output."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import losses, ops
+from ..nn.outputs import last_activation
+from ..nn.schema import Schema
+from ..value import Value, more_ops
+
+Loss = Callable[[Value, Any], Value]
+
+# Each of these losses applies its activation itself, which is exact even for huge scores.
+FROM_LOGITS: dict[str, Loss] = {
+    "sigmoid": losses.binary_cross_entropy_with_logits,
+    "softmax": losses.cross_entropy,
+}
+
+
+def default_loss(output: Value, schema: Schema | None = None) -> Loss:
+    """Cross-entropy for a sigmoid or a softmax, and else squared error.
+
+    With a model's schema, logits get the loss that they were trained by.
+    """
+    op = last_activation(output)
+    if op is ops.sigmoid:
+        return sigmoid_loss
+    if op is more_ops.softmax:
+        return softmax_loss
+    if schema and schema.logits_of:
+        return FROM_LOGITS[schema.logits_of]
+    return losses.mse
+
+
+def sigmoid_loss(p: Value, target: Any) -> Value:
+    """Binary cross-entropy, straight from the sigmoid's input where that is at hand."""
+    if p.op is ops.sigmoid and p.inputs:
+        return losses.binary_cross_entropy_with_logits(p.inputs[0], target)
+    return losses.binary_cross_entropy(p, target)
+
+
+def softmax_loss(p: Value, target: Any) -> Value:
+    """Cross-entropy, from the softmax's input."""
+    if p.op is not more_ops.softmax:
+        raise ValueError(
+            "Expected a model that ends in softmax for every batch, got one that sometimes does "
+            "not. Put nothing after the softmax, Dropout included, or pass a loss of your own."
+        )
+    if not p.inputs:  # no graph has kept the logits, but these have the same softmax
+        return losses.cross_entropy(p.log(), target)
+    check_softmax_axis(p)
+    return losses.cross_entropy(p.inputs[0], target)
+
+
+def check_softmax_axis(p: Value, least_axes: int = 1) -> None:
+    (axis,) = p.options
+    last = p.ndim - 1
+    if axis not in (-1, last, (-1,), (last,)) or p.ndim < least_axes:
+        raise ValueError(
+            f"Expected a softmax over the classes of each row, got one with axis={axis} on shape "
+            f"{p.shape}, which mixes rows. Put the classes last, and write softmax(axis=-1)."
+        )
+
+
+def is_built_in(loss: Loss) -> bool:
+    ours = [getattr(losses, name) for name in losses.__all__]
+    return loss in (sigmoid_loss, softmax_loss, *ours)
