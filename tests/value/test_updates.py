@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import SGD, Layer, Value, no_grad
+from tinygrad_edu import SGD, Layer, Module, Value, no_grad
 
 IN_PLACE = [operator.iadd, operator.isub, operator.imul, operator.itruediv, operator.ipow]
 
@@ -96,3 +96,17 @@ def test_threads_that_share_a_leaf_lose_no_pass():
     finally:
         sys.setswitchinterval(interval)
     assert set(x.grad) == {4000}
+
+
+def test_predict_does_not_turn_a_sum_into_an_update():
+    class Shifted(Module):
+        def __init__(self):
+            self.start = Value([1.0], requires_grad=False)
+
+        def forward(self, x):
+            total = self.start
+            total += x
+            return total
+
+    model = Shifted()
+    assert [model.predict([2]).item() for _ in range(2)] == [3, 3]
