@@ -4,7 +4,7 @@ Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinyg
 """
 
 from . import datasets, losses
-from .nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, Standardize
+from .nn import MLP, Dropout, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam, Optimizer
 from .teaching.checker import check_engine
 from .teaching.steps import explain
@@ -27,7 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
     "grad", "jacobian", "gradcheck", "explain", "check_engine",
-    "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize",
+    "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize", "Dropout",
     "Optimizer", "SGD", "Adam", "fit", "History", "diagnose", "Perceptron",
     "save", "load", "losses", "datasets",
 ]  # fmt: skip
