@@ -7,6 +7,7 @@ from . import datasets, losses
 from .nn import MLP, Dropout, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam, Optimizer
 from .teaching.checker import check_engine
+from .teaching.numpy_code import to_code
 from .teaching.steps import explain
 from .training import History, diagnose, fit, load, save
 from .value import (
@@ -26,7 +27,7 @@ from .value import (
 __version__ = "0.1.0"
 __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
-    "grad", "jacobian", "gradcheck", "explain", "check_engine",
+    "grad", "jacobian", "gradcheck", "explain", "to_code", "check_engine",
     "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize", "Dropout",
     "Optimizer", "SGD", "Adam", "fit", "History", "diagnose", "Perceptron",
     "save", "load", "losses", "datasets",

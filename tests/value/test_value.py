@@ -173,8 +173,8 @@ def test_a_large_constant_is_held_once_however_often_it_is_used(dtype):
 
 
 def test_a_loop_over_an_array_makes_no_dense_gradient_per_element(monkeypatch):
-    x, zeros, made = Value(np.arange(500)), np.zeros, []
-    monkeypatch.setattr(np, "zeros", lambda *args: made.append(args) or zeros(*args))
+    x, zeros, made = Value(np.arange(500)), np.zeros_like, []
+    monkeypatch.setattr(np, "zeros_like", lambda *a, **k: made.append(a) or zeros(*a, **k))
     sum(item * item for item in x).backward()
     assert len(made) == 1
     assert_array_equal(x.grad, 2 * np.arange(500))
