@@ -1,0 +1,62 @@
+"""Do the homework as a student would: edit the skeleton stage by stage, and run it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tinygrad_edu import check_engine
+from tinygrad_edu.teaching.stages import STAGES
+
+HOMEWORK = Path(__file__).parents[2] / "homework"
+
+
+def blocks_by_heading(page):
+    sections = re.split(r"^## ", (HOMEWORK / page).read_text("utf-8"), flags=re.M)[1:]
+    code = re.compile(r"^```py(?:thon)?\n(.*?)^```", re.S | re.M)
+    return {section.splitlines()[0]: code.findall(section) for section in sections}
+
+
+GUIDE, ANSWERS = blocks_by_heading("README.md"), blocks_by_heading("answers.md")
+
+
+def skeleton_after(stages):
+    """The names in the skeleton, once the first answers are pasted in below what they replace."""
+    source = (HOMEWORK / "my_engine.py").read_text("utf-8")
+    for (answer,) in list(ANSWERS.values())[:stages]:
+        functions, methods = answer.split("class MyValue:")
+        source = source.replace("class MyValue:", functions + "class MyValue:")
+        source = source.replace("if __name__", methods + "if __name__")
+    names = {"__name__": "my_engine"}
+    exec(source, names)
+    return names
+
+
+def test_the_untouched_skeleton_says_where_to_begin():
+    command = [sys.executable, HOMEWORK / "my_engine.py"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert report.startswith("FAILED  1. forward") and "0 of 13 stages pass" in report
+    assert re.search(r"write self \+ other.*\nat my_engine.py, line \d+, in __add__", report)
+    assert "This stage needs + and * that return a new node" in report
+
+
+def test_the_guide_and_the_answers_name_the_stages_of_the_report():
+    headings = [f"{i}. {stage.name}".lower() for i, stage in enumerate(STAGES, 1)]
+    assert [heading.lower() for heading in GUIDE] == [*headings, "for teachers"]
+    assert [heading.lower() for heading in ANSWERS] == headings[:-1]
+
+
+@pytest.mark.parametrize("stage", range(1, len(ANSWERS) + 1))
+def test_each_answer_passes_its_stage_and_leaves_the_next_to_do(stage):
+    report = check_engine(skeleton_after(stage)["MyValue"])
+    assert len(report.passed) == (stage if stage < len(ANSWERS) else len(STAGES)), report
+
+
+@pytest.mark.parametrize(("stage", "heading"), list(enumerate(GUIDE, 1)))
+def test_each_example_prints_what_it_says_from_its_stage_on(stage, heading, capsys):
+    (example,) = GUIDE[heading]
+    for done in stage, len(STAGES):
+        exec(example, skeleton_after(done))
+        assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
