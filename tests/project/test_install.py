@@ -1,5 +1,6 @@
 """Installs into new environments outside the checkout. They fetch the dependencies."""
 
+import configparser
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 FIRST_LESSON = """
@@ -37,6 +39,12 @@ def run(*command, **options):
     return result.stdout
 
 
+@pytest.fixture
+def source(tmp_path):
+    clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
+    return shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+
+
 def wheel(source):
     run(sys.executable, "-m", "build", source)  # the wheel is built from the sdist
     assert len(list(source.glob("dist/*.tar.gz"))) == 1
@@ -51,9 +59,7 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_a_first_lesson_in_a_new_environment(package, tmp_path):
-    clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+def test_a_first_lesson_in_a_new_environment(package, source, tmp_path):
     builder = venv.EnvBuilder(with_pip=True)
     builder.create(tmp_path / "env")
     python = builder.ensure_directories(tmp_path / "env").env_exe
@@ -67,6 +73,35 @@ def test_a_first_lesson_in_a_new_environment(package, tmp_path):
     assert (tmp_path / "graph.png").read_bytes().startswith(b"\x89PNG")
     assert "function show" in (tmp_path / "steps.html").read_text("utf-8")
     shutil.rmtree(tmp_path / "env")
+
+
+def test_make_demo_refuses_an_old_python_and_then_works_with_a_new_one(source, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.version_info = (3, 10, 0)")
+    old = f"env PYTHONPATH={tmp_path} {sys.executable}"
+    first = subprocess.run(["make", "demo", f"PYTHON={old}"], cwd=source, capture_output=True)
+    assert first.returncode != 0 and not (source / ".venv").exists()
+    assert b"Expected Python 3.11 or newer" in first.stderr and b"PYTHON=" in first.stderr
+
+    venv.create(source / ".venv")  # without pip, as a set-up that failed leaves it
+    assert "Pictures are in" in run("make", "demo", f"PYTHON={sys.executable}", cwd=source)
+
+    (source / ".venv/of-the-user").touch()
+    (source / "setup.cfg").touch()
+    run("make", ".venv/has-package", f"PYTHON={old}", cwd=source)
+    assert (source / ".venv/of-the-user").exists()
+    shutil.rmtree(source / ".venv")
+
+
+@pytest.mark.parametrize("extra", ["test", "bench"])
+@pytest.mark.parametrize(("python", "wanted"), [("3.14", "==2.13.0"), ("3.15", ">=2.13")])
+def test_torch_is_pinned_only_where_that_release_has_a_wheel(extra, python, wanted):
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    needs = map(Requirement, setup["options.extras_require"][extra].strip().splitlines())
+    torches = [need for need in needs if need.name == "torch"]
+    assert [x.specifier for x in torches if x.marker.evaluate({"python_version": python})] == [
+        wanted
+    ]
 
 
 def test_the_import_loads_no_library_but_numpy():
