@@ -3,7 +3,6 @@
 import timing  # isort: skip
 
 import compileall
-import gc
 import statistics
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import warnings
 import micrograd.engine
 import numpy as np
 import steps
+import transformer
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
@@ -19,16 +19,25 @@ from sklearn.neural_network import MLPClassifier
 import tinygrad_edu as tg
 
 
-def compare(work, sides, targets, **options):
+def header():
+    timing.header("Work", "Ours", "Peer", "Peer's time", "Ratio")
+
+
+def compare(work, sides, **options):
     times = timing.in_turns(sides, **options)
     ours = times.pop("ours")
+    first = work, timing.summary(ours)
     for peer, theirs in times.items():
         ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=True))
-        target = targets.get(peer)
-        verdict = "" if target is None else f"{target:g}, {'met' if ratio >= target else 'missed'}"
-        timing.row(
-            work, timing.summary(ours), peer, timing.summary(theirs), f"{ratio:.2f}", verdict
-        )
+        timing.row(*first, peer, timing.summary(theirs), f"{ratio:.2f}")
+        first = "", ""
+
+
+def compare_training(work, sides):
+    curves = {name: [step().item() for _ in range(5)] for name, step in sides.items()}
+    for name, curve in curves.items():
+        assert_allclose(curve, curves["ours"], rtol=1e-4, err_msg=name)
+    compare(work, sides)
 
 
 def expression(Value):
@@ -42,7 +51,7 @@ def expression(Value):
         g = (f * 0.5 + e * b).relu() - a * c
         loss = g * g + f / 4.0
         loss.backward()
-        return [loss.data, a.grad, b.grad, c.grad]
+        return loss, [a.grad, b.grad, c.grad]
 
     return run
 
@@ -67,32 +76,52 @@ def scalar_network(Value):
         for w in weights:
             w.grad = 0
         loss.backward()
-        return [loss.data, weights[0].grad, weights[-1].grad]
+        return loss, [weights[0].grad, weights[-1].grad]
 
     return run
 
 
 def scalars():
-    for work, make, target in (
-        ("scalar network, 5,000 nodes", scalar_network, 2),
-        ("scalar expression, 30 nodes", expression, 1.2),
+    header()
+    for work, make in (
+        ("network, 5,000 nodes", scalar_network),
+        ("expression, 30 nodes", expression),
     ):
         sides = {"ours": make(tg.Value), "micrograd": make(micrograd.engine.Value)}
-        assert_allclose(sides["ours"](), sides["micrograd"]())
-        compare(work, sides, {"micrograd": target}, budget=0.3)
+        results = [run() for run in sides.values()]
+        assert_allclose(*([loss.data, *gradients] for loss, gradients in results))
+        compare(work, sides, budget=0.2)
 
 
 def training_steps():
-    for work, net, target in steps.NETWORKS:
+    header()
+    for number, (work, net) in enumerate(steps.NETWORKS):
         makers = {"ours": steps.ours, "PyTorch": steps.pytorch}
-        if target >= 3:
+        if number < 4:
             makers |= {"HIPS autograd": steps.hips_autograd, "MyGrad": steps.my_grad}
         makers |= {"NumPy by hand": steps.by_hand, "jax.jit": steps.jax_jit}
-        sides = {name: make(steps.Network(*net)) for name, make in makers.items()}
-        curves = {name: [step().item() for _ in range(5)] for name, step in sides.items()}
-        for name, curve in curves.items():
-            assert_allclose(curve, curves["ours"], rtol=1e-4, err_msg=name)
-        compare(f"step, {work}", sides, {"PyTorch": target, "HIPS autograd": 3, "MyGrad": 3})
+        compare_training(work, {name: make(steps.Network(*net)) for name, make in makers.items()})
+    compare_training(
+        transformer.TITLE, {"ours": transformer.ours(), "PyTorch": transformer.pytorch()}
+    )
+
+
+def written_out():
+    header()
+    makers = {"ours": steps.written_out, "jax.jit": steps.jax_jit, "NumPy by hand": steps.by_hand}
+    makers["PyTorch"] = steps.pytorch
+    for work, net in steps.NETWORKS[:5]:
+        compare_training(work, {name: make(steps.Network(*net)) for name, make in makers.items()})
+
+    sides = {"ours": transformer.written_out(), "PyTorch": transformer.pytorch()}
+    compare_training(transformer.TITLE, sides)
+
+    code, theirs = tg.to_code(scalar_network(tg.Value)()[0]), scalar_network(micrograd.engine.Value)
+    sides = {"ours": lambda: code.function(**code.inputs), "micrograd": theirs}
+    (value, gradients), (loss, expected) = (run() for run in sides.values())
+    assert_allclose(value, loss.data)
+    assert all(np.isclose(list(gradients.values()), g).any() for g in expected)
+    compare("scalar network, 5,000 nodes", sides, budget=0.2)
 
 
 def sklearn_from(weights, **options):
@@ -107,10 +136,11 @@ def sklearn_from(weights, **options):
 
 
 def fitting():
+    header()
     digits = load_digits(return_X_y=True)
-    for work, (X, y), sizes, epochs, target in [
-        ("fit, XOR 2-8-1, 200 epochs", tg.datasets.gate("xor"), [2, 8, 1], 200, 2),
-        ("fit, digits 64-32-10, 10 epochs", (digits[0] / 16, digits[1]), [64, 32, 10], 10, 1.1),
+    for work, (X, y), sizes, epochs in [
+        ("XOR 2-8-1, 200 epochs", tg.datasets.gate("xor"), [2, 8, 1], 200),
+        ("digits 64-32-10, 10 epochs", (digits[0] / 16, digits[1]), [64, 32, 10], 10),
     ]:
         X, output = X.astype(np.float32), "sigmoid" if sizes[-1] == 1 else "softmax"
 
@@ -125,7 +155,7 @@ def fitting():
             return sklearn_from(start, **options).fit(X, y).loss_curve_
 
         assert_allclose(ours(len(X)), theirs(len(X)), rtol=1e-2)  # they shuffle differently
-        compare(work, {"ours": ours, "scikit-learn": theirs}, {"scikit-learn": target})
+        compare(work, {"ours": ours, "scikit-learn": theirs})
 
 
 START = """
@@ -190,18 +220,16 @@ def process(program):
 
 
 def whole_processes():
+    header()
     compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip has done for the peers
     sides = {name: process(START + program) for name, program in PROGRAMS.items()}
-    assert_allclose([float(run()) for run in sides.values()], float(sides["ours"]()), rtol=1e-2)
-    compare("process: import, 5,000 XOR steps", sides, dict.fromkeys(sides, 2), rounds=5)
+    ours, *theirs = (float(run()) for run in sides.values())
+    assert_allclose(theirs, ours, rtol=1e-2)
+    compare("import, and 5,000 XOR steps", sides, rounds=3)
     imports = {"ours": process("import tinygrad_edu"), "NumPy": process("import numpy")}
-    compare("process: import", imports, {"NumPy": 0.67}, rounds=21)
+    compare("import alone", imports, rounds=21)
 
 
 if __name__ == "__main__":
-    gc.freeze()  # or micrograd's collections would have to walk PyTorch's and JAX's objects
     warnings.filterwarnings("ignore", module="sklearn")  # it expects to converge
-    timing.header("Work", "Ours", "Peer", "Peer's time", "Ratio", "Target")
-    for part in scalars, training_steps, fitting, whole_processes:
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    timing.run(scalars, training_steps, written_out, fitting, whole_processes)

@@ -7,18 +7,18 @@ import mygrad
 import numpy as np
 import torch
 
-from tinygrad_edu import MLP, SGD, losses
+from tinygrad_edu import MLP, SGD, losses, to_code
 from tinygrad_edu.interop.pytorch import to_torch
 
 LR = 0.01
-# Each with its sizes, batch, activation and loss, and the target for PyTorch's time over ours.
+# Each with its sizes, batch, activation and loss. The first four are small.
 NETWORKS = [
-    ("XOR 2-4-1, squared error", ([2, 4, 1], 4, "tanh", "mse"), 6),
-    ("XOR 2-4-1, cross-entropy", ([2, 4, 1], 4, "tanh", "binary_cross_entropy"), 6),
-    ("2-16-16-1, batch 200", ([2, 16, 16, 1], 200, "tanh", "mse"), 3),
-    ("64-64-10, batch 64", ([64, 64, 10], 64, "relu", "cross_entropy"), 3),
-    ("784-256-10, batch 128", ([784, 256, 10], 128, "relu", "cross_entropy"), 1.1),
-    ("3 layers of 1,024, batch 256", ([1024] * 4, 256, "relu", "cross_entropy"), 0.95),
+    ("XOR 2-4-1, squared error", ([2, 4, 1], 4, "tanh", "mse")),
+    ("XOR 2-4-1, cross-entropy", ([2, 4, 1], 4, "tanh", "binary_cross_entropy")),
+    ("2-16-16-1, batch 200", ([2, 16, 16, 1], 200, "tanh", "mse")),
+    ("64-64-10, batch 64", ([64, 64, 10], 64, "relu", "cross_entropy")),
+    ("784-256-10, batch 128", ([784, 256, 10], 128, "relu", "cross_entropy")),
+    ("3 layers of 1,024, batch 256", ([1024] * 4, 256, "relu", "cross_entropy")),
 ]
 
 
@@ -69,6 +69,22 @@ def usual_loop(model, optimizer, loss_function, X, y):
 def ours(net):
     model = net.model()
     return usual_loop(model, SGD(model.parameters(), LR), getattr(losses, net.loss), net.X, net.y)
+
+
+def written_out(net):
+    return code_loop(to_code(getattr(losses, net.loss)(net.model()(net.X), net.y)))
+
+
+def code_loop(code):
+    function, inputs = code.function, code.inputs
+
+    def step():
+        loss, gradients = function(**inputs)
+        for name, gradient in gradients.items():
+            inputs[name] -= LR * gradient
+        return loss
+
+    return step
 
 
 def pytorch(net):

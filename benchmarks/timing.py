@@ -3,6 +3,7 @@
 import gc
 import os
 import statistics
+import sys
 import time
 
 os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -18,11 +19,14 @@ def seconds(work, calls=1):
     return (time.perf_counter() - start) / calls
 
 
+def warm_time(work, budget):
+    first = seconds(work)
+    return first if first > 10 * budget else seconds(work)
+
+
 def in_turns(sides, rounds=9, budget=0.1):
     """Times per call for each side. Taking turns spreads the machine's moods over all sides."""
-    for work in sides.values():
-        work()
-    calls = {name: max(1, int(budget / seconds(work))) for name, work in sides.items()}
+    calls = {name: max(1, int(budget / warm_time(work, budget))) for name, work in sides.items()}
     times = {name: [] for name in sides}
     for _ in range(rounds):
         for name, work in sides.items():
@@ -51,3 +55,20 @@ def header(*cells):
     print()
     row(*cells)
     row(*["---"] * len(cells))
+
+
+def run(*parts):
+    """Run the parts that the command line names, or all. Each prints one table of the page.
+
+    A part may return or yield complaints, which make the exit status 1.
+    """
+    known = {part.__name__: part for part in parts}
+    if not set(sys.argv[1:]) <= set(known):
+        sys.exit(f"Expected names of parts, got {sys.argv[1:]}. Choose from: {' '.join(known)}.")
+    gc.freeze()  # or each collection would walk PyTorch's and JAX's objects, which users lack
+    complaints = []
+    for name in sys.argv[1:] or known:
+        print(f"\n`{sys.argv[0]} {name}`")
+        complaints += known[name]() or []
+    if complaints:
+        sys.exit(f"Too slow or too large: {', '.join(complaints)}")
