@@ -196,6 +196,13 @@ for shape in (), (4,), (3, 2):
     case("bce", losses.binary_cross_entropy, written_out_bce, *chances)
     logit_losses = losses.binary_cross_entropy_with_logits, F.binary_cross_entropy_with_logits
     case("bce-logits", *logit_losses, signed(*shape), chances[1])
+case(
+    "bce-at-the-limits",
+    lambda p: losses.binary_cross_entropy(p, [1, 0]),
+    lambda p: written_out_bce(p, torch.tensor([1, 0])),
+    [1e-9, 0.5],
+    smooth=False,
+)
 for scores, target in (signed(4, 3), [0, 2, 2, 1]), (signed(3), 1), ([[1000, -1000]], [1]):
     case(
         "cross_entropy",

@@ -16,10 +16,9 @@ square = Op("square", lambda x: x * x, lambda g, y, x: g * 2 * x)
         (Value.tanh, "1 − a²", "g × (1 − a²)"),
         (Value.sigmoid, "a × (1 − a)", "g × a × (1 − a)"),
         (Value.exp, "a", "g × a"),
-        (Value.relu, "where(x ≤ 0, 0, 1)", "where(x ≤ 0, 0, g)"),
         (Value.softplus, "sigmoid(x)", "g × sigmoid(x)"),
         (Value.sum, "1", "g"),
-        (lambda x: x**2, "2 × x", "g × 2 × x"),
+        (lambda x: x**2, "2 × x", "g × (2 × x)"),
         (lambda x: x * -3, "−3", "g × (−3)"),
         (lambda x: -x, "−1", "−g"),
         (square, "2 × x", "g × 2 × x"),
@@ -30,6 +29,20 @@ def test_formulas_come_from_the_rule(function, local, rule, shape):
     a = function(x)
     names = {x: "x", a: "a"}
     assert (local_formulas(a, names)[0], rule_formulas(a, names)[0]) == (local, rule)
+
+
+def test_a_choice():
+    one, many = Value(0.5), Value([0.5, 1])
+    assert local_formulas(one.relu(), {one: "x"}) == ["0 if x ≤ 0 else 1"]
+    assert local_formulas(many.relu(), {many: "x"}) == ["where(x ≤ 0, 0, 1)"]
+
+
+def test_a_matrix_and_a_vector():
+    A, v = Value(np.eye(2)), Value([1, 2])
+    names = {A: "A", v: "v"}
+    assert rule_formulas(A @ v, names) == ["outer(g, v)", "g @ A"]
+    assert rule_formulas(v @ A, names) == ["A @ g", "outer(v, g)"]
+    assert rule_formulas(v @ v, names) == ["g × v", "g × v"]
 
 
 def test_matrix_rules():

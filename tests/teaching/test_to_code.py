@@ -169,6 +169,12 @@ def test_a_sigmoid_may_saturate_at_new_inputs():
     assert code.function([[200], [-900]], [0, 1])[0] == 550
 
 
+def test_probabilities_may_reach_0_and_1_at_new_inputs():
+    assert_right_here_and_there(
+        lambda p: losses.binary_cross_entropy(p, [0, 1, 1]), [[0.2, 0.5, 0.7]], [[1.0, 0.0, 1.0]]
+    )
+
+
 def test_other_shapes_are_refused():
     x = Value([1.0, 2.0, 3.0], "x")
     code = to_code(x[x > 1].mean())
@@ -213,6 +219,16 @@ def test_inputs_are_what_the_graph_saw_and_nothing_is_touched():
     assert (w.data.tolist(), w.grad.tolist()) == ([2, 3], [0, 0])
     with pytest.raises(ValueError, match="'w' to hold the same numbers"):
         to_code(loss + w.sum())
+
+
+def test_a_loss_that_is_written_in_another_form_keeps_the_numbers_that_it_saw():
+    z, t = Value([0.5, -1.0], "z"), Value([0.0, 1.0], "t")
+    losses_before = [losses.binary_cross_entropy(p, t) for p in (z.sigmoid(), z * z / 2)]
+    z.data, t.data = [0, 0], [1, 1]
+    for loss in losses_before:
+        code = to_code(loss)
+        assert_as_backward(code, code.inputs, loss, [z, t])
+        z.grad = t.grad = None
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,21 @@ class Writer(Sheet):
             return a.parts[0]
         if function is np.add and _is_negated(b):
             return self._call(np.subtract, [a, b.parts[0]], {})
+        if function is np.where and isinstance(a, Term) and not a.is_constant:
+            chosen = _run(function, args, {})
+            if not chosen.ndim:
+                return self._choice(a, args[1:], chosen[()])
         return self._call(function, args, {})
+
+    def _choice(self, condition: Term, options: Sequence[Any], chosen: Numbers) -> Term:
+        """For scalars Python's own `if` is plainer than np.where, and ten times as fast."""
+        yes, no = (
+            x if isinstance(x, Term) else self.constant(chosen.dtype.type(x)) for x in options
+        )
+        if not yes.numbers.dtype == no.numbers.dtype == chosen.dtype:
+            return self._call(np.where, [condition, *options], {})
+        template = f"{{:{COMPARISON}}} if {{:{COMPARISON}}} else {{}}"
+        return self.add(template, [yes, condition, no], chosen, rank=0)
 
     def _call(self, function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Term:
         parts: list[Term] = []
