@@ -1,11 +1,14 @@
 import json
+import os
 import pickle
 import struct
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors import safe_open
@@ -13,6 +16,8 @@ from safetensors.numpy import load_file, save_file
 
 from tinygrad_edu import (
     MLP,
+    Adam,
+    Dropout,
     Layer,
     Module,
     Neuron,
@@ -22,9 +27,11 @@ from tinygrad_edu import (
     datasets,
     fit,
     load,
+    losses,
     save,
 )
 from tinygrad_edu.nn.activations import ACTIVATIONS
+from tinygrad_edu.training.storage import checksum
 
 X, Y = datasets.moons(20)
 
@@ -113,7 +120,7 @@ def test_a_users_own_parts_are_filled_in_by_name(make, file):
     ("other", "message"),
     [
         (MLP([2, 3, 2]), r"layers.1.weight to be \(2, 3\) as in the model, got \(1, 3\)"),
-        (MLP([2, 3], output="tanh"), "layers.1.* to be absent"),
+        (MLP([2, 3], output="tanh"), r"layers to be \[layers.0\] as in the model"),
         (MLP([2, 3, 1], "relu"), "activation to be relu as in the model, got tanh"),
     ],
 )
@@ -163,7 +170,7 @@ def test_truncated_and_foreign_files(file):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("metadata['version'] = '2'", "version 1, got 2.*upgrade"),
+        ("metadata['version'] = '3'", "up to 2, got 3.*upgrade"),
         ("metadata['frozen'] = '[oops'", "consistent description"),
         ("del tensors['layers.0.bias']", "layers.0.bias"),
         ("tensors['spare'] = np.ones(1)", "also .'spare'"),
@@ -183,7 +190,8 @@ def test_inconsistent_and_newer_files(damage, message, file):
         metadata = stored.metadata()
     tensors, modules = load_file(file), json.loads(metadata["modules"])
     exec(damage, {"np": np, "metadata": metadata, "tensors": tensors, "modules": modules})
-    save_file(tensors, file, metadata | {"modules": json.dumps(modules)})
+    metadata["modules"] = json.dumps(modules)
+    save_file(tensors, file, metadata | {"checksum": checksum(metadata, tensors)})
     with pytest.raises(ValueError, match=message):
         load(file)
 
@@ -210,3 +218,168 @@ def test_a_weight_that_was_computed_and_then_made_trainable_is_saved(file):
 
     save(make(3), file)
     assert load(file, into=make(0)).weight.data == 6
+
+
+@pytest.mark.parametrize("names", [("no", "yes"), (-1, 1), (False, True), (1.5, 2.5), ("é", '"')])
+def test_the_file_knows_the_columns_and_the_labels(names, file):
+    frame, y = pd.DataFrame(X, columns=["hours", "km"]), np.array(names)[Y]
+    model = MLP([2, 3, 1], output="sigmoid", seed=0)
+    fit(model, frame, y, epochs=3)
+    save(model, file)
+    for loaded in load(file), load(file, into=MLP([2, 3, 1], output="sigmoid")):
+        assert_array_equal(loaded.classes, model.classes, strict=True)
+        assert_array_equal(loaded.predict(frame[["km", "hours"]]), model.predict(X), strict=True)
+
+
+def test_the_file_knows_of_a_flat_x_of_fractions_and_of_logits(file):
+    x = X[:, 0]
+    runs = [
+        (MLP([1, 1], output="sigmoid"), Y * 0.7, None),
+        (MLP([1, 2]), np.array(["a", "b"])[Y], losses.cross_entropy),
+    ]
+    for model, y, loss in runs:
+        fit(model, x, y, epochs=1, loss=loss)
+        save(model, file)
+        assert_array_equal(load(file).predict(x), model.predict(x), strict=True)
+
+
+def test_dropout_comes_back_with_its_rate_its_mode_and_its_next_masks(file):
+    model = Sequential(Dropout(0.1), Layer(2, 9), Sequential(Dropout(0.6)), Layer(9, 1))
+    model.layers[0].eval()
+    save(model, file)
+    loaded = load(file)
+    assert repr(loaded) == repr(model) and (loaded.training, loaded.layers[0].training) == (1, 0)
+    assert_array_equal(loaded(X).data, model(X).data)
+
+
+class Holding(Module):
+    """Numbers in every kind of place, all different for each seed."""
+
+    def __init__(self, seed):
+        rng = np.random.default_rng(seed)
+        self.order, self.mask = rng.permutation(8), rng.random(8) < 0.7
+        self.parts = {"layer": Layer(8, 1, seed=seed), "shift": rng.normal(size=8)}
+        self.projection = Value(rng.normal(size=(2, 8)), requires_grad=False) * 0.5
+        self.centre = Value(X + seed).mean(axis=0)
+        self.gain, self.scale = float(seed + 1), np.float32(seed + 2)
+        self.nested = [{"pair": (seed, np.float16([seed]))}, {7: None}, {seed}]
+        self.names, self.later = np.array(["a", "b"]), None
+        self.optimizer = Adam(self.parameters())
+
+    def forward(self, x):
+        self.hidden = ((x - self.centre) @ self.projection)[..., self.order] * self.mask
+        output = self.parts["layer"](self.hidden + self.parts["shift"]) * self.gain * self.scale
+        return output + sum(self.nested[0]["pair"]) + (0 if self.later is None else self.later)
+
+
+def test_all_numbers_that_a_model_holds_are_saved(file):
+    model = Holding(0)
+    model.later = np.array([3.0])
+    expected = model.predict(X)
+    save(model, file)
+    loaded = load(file, into=Holding(1))
+    assert_array_equal(loaded.predict(X), expected)
+    assert repr(loaded.nested) == repr(model.nested) and type(loaded.scale) is np.float32
+
+
+def test_numbers_on_a_built_in_model_need_no_code(file):
+    model = MLP([2, 1])
+    model.threshold = 0.3
+    save(model, file)
+    assert load(file).threshold == 0.3
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        pd.Series([1.0, 2.0]),
+        SimpleNamespace(mean=np.ones(2)),
+        np.array([1j]),
+        np.ma.array([1.0], mask=True),
+        (Layer(1, 1), np.ones(2)),
+    ],
+)
+def test_numbers_that_a_file_cannot_hold_are_refused(held, file):
+    model = MLP([2, 1])
+    model.extra = held
+    with pytest.raises(ValueError, match="extra"):
+        save(model, file)
+
+
+class Doubling(MLP):
+    def forward(self, x):
+        return 2 * super().forward(x)
+
+
+def ending_in(*functions):
+    return Sequential(Layer(2, 3), *functions)
+
+
+@pytest.mark.parametrize(
+    ("saved", "other"),
+    [
+        (MLP([2, 3, 1], Value.softplus), MLP([2, 3, 1])),
+        (MLP([2, 3, 1]), MLP([2, 3, 1], Value.softplus)),
+        (MLP([2, 3, 1], Value.softplus), MLP([2, 3, 1], np.sin)),
+        (ending_in(Value.relu), ending_in()),
+        (ending_in(), ending_in(Value.relu)),
+        (ending_in(lambda z: 2 * z), ending_in(lambda z: 2 + z)),
+        (MLP([2, 3, 1]), Doubling([2, 3, 1])),
+    ],
+)
+def test_a_model_that_computes_something_else_is_refused_and_left_alone(saved, other, file):
+    saved.note = 1
+    save(saved, file)
+    before = other(X).data
+    with pytest.raises(ValueError, match="as it was when saved"):
+        load(file, into=other)
+    assert_array_equal(other(X).data, before)
+    assert not hasattr(other, "note")
+
+
+def test_a_file_fills_a_model_of_another_dtype(file):
+    model = MLP([2, 30, 3], seed=0)
+    save(model, file)
+    loaded = load(file, into=MLP([2, 30, 3], dtype=np.float32))
+    assert_allclose(loaded(X).data, model(X).data.astype(np.float32), atol=1e-6, strict=True)
+
+
+def test_saving_changes_nothing_even_in_a_model_that_ignores_training(file):
+    class Careless(Module):
+        def __init__(self):
+            self.layer, self.total, self.rng = Layer(2, 9), np.zeros(2), np.random.default_rng()
+
+        def forward(self, x):
+            self.total += x.sum(axis=0)
+            return self.layer(x) * self.rng.random(9)
+
+    model = Careless()
+    borrowed = model.layer.bias.data
+    save(model, file)
+    borrowed[:] = 5
+    assert not model.total.any() and (model.layer.bias.numbers == 5).all()
+    assert_array_equal(load(file, into=Careless()).layer.weight.data, model.layer.weight.data)
+
+
+def test_a_change_to_any_byte_is_noticed(file):
+    save(Sequential(Standardize(X), Neuron(2, seed=0)), file)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-32] + bytes(32))
+    with pytest.raises(ValueError, match="checksum"):
+        load(file)
+    for i, byte in enumerate(whole):
+        file.write_bytes(whole[:i] + bytes([byte ^ 3]) + whole[i + 1 :])
+        with pytest.raises(ValueError, match="Expected"):
+            load(file)
+
+
+def test_a_file_gets_the_usual_mode_or_keeps_its_own(file):
+    old = os.umask(0o022)
+    try:
+        save(Neuron(2), file)
+    finally:
+        os.umask(old)
+    assert file.stat().st_mode & 0o777 == 0o644
+    file.chmod(0o664)
+    save(Neuron(2), file)
+    assert file.stat().st_mode & 0o777 == 0o664

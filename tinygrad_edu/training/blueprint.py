@@ -1,0 +1,147 @@
+"""A model as plain data and arrays, which is what a file holds."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit
+from ..nn.activations import activation_name
+from ..nn.module import contents
+from ..nn.outputs import evaluate
+from ..nn.schema import Schema
+from ..nn.state import State, slots
+from ..value import Array, Value
+from .encoding import encode, holds_numbers
+
+Entry = dict[str, Any]  # one module, ready for JSON
+BUILT_IN = {kind.__name__: kind for kind in (Neuron, Layer, Sequential, MLP, Standardize, Dropout)}
+PROBE_ROWS, PROBE_OUTPUTS = 16, 64
+
+
+class Blueprint(NamedTuple):
+    modules: dict[str, Entry]  # by path, as is all the rest
+    tensors: dict[str, Array]
+    frozen: list[str]
+    held: dict[str, Any]  # the numbers that are no weights
+    probe: Entry | None  # what the model put out for some made-up rows
+
+    def own_parts(self) -> list[str]:
+        """The modules that need the user's code."""
+        return [
+            f"a {entry['type']} with parts of your own at {path or 'the top'}"
+            for path, entry in self.modules.items()
+            if entry["own"]
+        ]
+
+
+def describe(model: Module) -> Blueprint:
+    modules, tensors, held = describe_modules(model), weights_of(model), {}
+    described = set(tensors) | {join(path, "p") for path in modules if "p" in modules[path]}
+    for slot in slots(model):
+        if slot.path not in described and holds_numbers(slot):
+            held[slot.path] = encode(slot.item, slot.path, tensors)
+    frozen = [name for name, x in leaves_of(model).items() if not x.requires_grad]
+    return Blueprint(modules, tensors, frozen, held, _probe(model))
+
+
+def join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def modules_of(model: Module) -> dict[str, Module]:
+    return {path: x for path, x in [("", model), *contents(model)] if isinstance(x, Module)}
+
+
+def leaves_of(model: Module) -> dict[str, Value]:
+    return {path: x for path, x in contents(model) if isinstance(x, Value) and x.is_leaf}
+
+
+def weights_of(model: Module) -> dict[str, Array]:
+    """The arrays that a model has from the start: its leaves', and those of Standardize."""
+    tensors = {name: x.numbers for name, x in leaves_of(model).items()}
+    for path, part in modules_of(model).items():
+        if isinstance(part, Standardize):
+            tensors |= {join(path, "mean"): part.mean, join(path, "std"): part.std}
+    return tensors
+
+
+def describe_modules(model: Module) -> dict[str, Entry]:
+    """Each module by its path. Parts refer to each other by path, so shared ones stay shared."""
+    parts: dict[str, Any] = {**modules_of(model), **leaves_of(model)}
+    paths = {id(part): path for path, part in parts.items()}
+    return {path: _describe(part, paths) for path, part in modules_of(model).items()}
+
+
+def _describe(part: Module, paths: dict[int, str]) -> Entry:
+    entry: Entry = {"type": type(part).__name__, "training": part.training}
+    entry |= _describe_schema(part.schema)
+    own = type(part) not in BUILT_IN.values() or "forward" in vars(part)
+    if isinstance(part, Unit):
+        entry["activation"] = part.activation
+        entry |= {"weight": paths.get(id(part.weight)), "bias": paths.get(id(part.bias))}
+        if callable(part.activation):
+            entry |= {"activation": None, "functions": [part.activation_name]}
+        own |= entry["weight"] is None or (entry["bias"] is None and part.bias is not None)
+    elif isinstance(part, Sequential):
+        entry["layers"] = [paths.get(id(layer)) for layer in part.layers]
+        if None in entry["layers"]:
+            entry["functions"] = [activation_name(x) for x in part.layers if id(x) not in paths]
+    elif isinstance(part, Standardize):
+        entry["dtype"] = part.dtype.name
+    elif isinstance(part, Dropout):
+        entry |= {"p": part.p, "random": part.rng.bit_generator.state}
+    with_parts = {name for name, item in vars(part).items() if _has_parts(item, paths)}
+    entry["own"] = own or "functions" in entry or not with_parts <= {"weight", "bias", "layers"}
+    return entry
+
+
+def _has_parts(item: Any, paths: dict[int, str]) -> bool:
+    return any(id(part) in paths for _, part in contents([item]))
+
+
+def _describe_schema(schema: Schema) -> Entry:
+    entry = {key: item for key, item in vars(schema).items() if item is not None}
+    if schema.classes is not None:
+        if schema.classes.dtype.kind not in "biufU":
+            raise ValueError(
+                f"Expected words, numbers or booleans as labels, got {schema.classes[0]!r}, which "
+                "a file cannot hold. Train on y.astype(str)."
+            )
+        entry["classes"] = schema.classes.tolist()
+    return entry
+
+
+def _probe(model: Module) -> Entry | None:
+    """A file holds no code. These outputs let `load` tell whether a model's code is the same."""
+    shape = model.schema.sample_shape
+    if shape is None:
+        widths = [x.shape[-1] for x in weights_of(model).values() if x.ndim]
+        shape = tuple(widths[:1])
+    for whole in False, True:  # a model that looks its inputs up takes whole numbers only
+        probe: Entry = {"shape": shape or (1,), "whole": whole}
+        first, again = run_probe(model, probe), run_probe(model, probe)
+        if first is not None and again is not None and np.array_equal(first, again, True):
+            return probe | {"outputs": first.tolist()}
+    return None  # it takes some other input, or it is random
+
+
+def run_probe(model: Module, probe: Entry) -> Array | None:
+    """Some of the model's outputs for the probe's rows, or None if it cannot take them."""
+    shape = (PROBE_ROWS, *probe["shape"])
+    rows = 2 * np.sin(np.arange(1.0, 1 + math.prod(shape)) ** 2).reshape(shape)
+    scales = [x for x in modules_of(model).values() if isinstance(x, Standardize)]
+    if probe["whole"]:
+        rows = (rows > 0).astype(float)
+    elif scales and scales[0].mean.shape == shape[-1:]:
+        rows = scales[0].mean + scales[0].std * rows
+    before = State(model)
+    try:
+        with np.errstate(all="ignore"):
+            outputs = evaluate(model, rows)[0].ravel()
+    except Exception:  # the user's code, on rows that it may never have been meant for
+        return None
+    finally:
+        before.restore()
+    count = min(outputs.size, PROBE_OUTPUTS)
+    return outputs.take(np.linspace(0, outputs.size - 1, count).astype(int))

@@ -1,0 +1,74 @@
+"""The numbers that a model holds besides its weights, as JSON that points to tensors."""
+
+from numbers import Number
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..nn.state import Slot, flatten
+from ..optim import Optimizer
+from ..value import Array, Value
+from .loop import History
+
+_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
+
+
+def holds_numbers(slot: Slot) -> bool:
+    """Whether a slot has to be saved. One that could not be filled in again is refused."""
+    if not any(map(_has_numbers, flatten(slot.item))):
+        return False
+    if not isinstance(slot.holder, tuple):
+        return True
+    if isinstance(slot.item, int):
+        return False  # a setting beside its layer, such as a width
+    raise ValueError(
+        f"Expected numbers that load can fill in, got {slot.path} in a tuple beside a layer or a "
+        "function. Use a list there."
+    )
+
+
+def _has_numbers(item: Any) -> bool:
+    if isinstance(item, Value | Number | np.bool_):
+        return True
+    if hasattr(item, "__array__"):
+        return any(isinstance(cell, Number | np.bool_) for cell in np.asarray(item).flat)
+    if isinstance(item, Optimizer | History | ModuleType):  # which no prediction depends on
+        return False
+    inside = flatten(getattr(item, "__dict__", {}))
+    return any(isinstance(x, float | np.ndarray | Value) for x in inside)
+
+
+def encode(item: Any, name: str, tensors: dict[str, Array]) -> Any:
+    """Item as JSON. Its arrays are added to `tensors`."""
+    if type(item) in (bool, int, float, str, type(None)):
+        return item
+    if isinstance(item, Value):
+        tensors[name] = item.numbers
+        return {"constant": name}
+    if isinstance(item, np.str_):
+        return str(item)
+    if (type(item) is np.ndarray or isinstance(item, np.generic)) and item.dtype.kind in "biuf":
+        tensors[name] = np.asarray(item)
+        return {"array" if type(item) is np.ndarray else "scalar": name}
+    if type(item) in _CONTAINERS.values():
+        inner = item.items() if isinstance(item, dict) else item
+        encoded = [encode(x, f"{name}.{i}", tensors) for i, x in enumerate(inner)]
+        return {type(item).__name__: encoded}
+    raise ValueError(
+        f"Expected numbers that a file can hold, got a {type(item).__name__} at {name}. Keep them "
+        "in a NumPy array of real numbers, a list or a dict, or take it out of the model."
+    )
+
+
+def decode(encoded: Any, tensors: dict[str, Array]) -> Any:
+    """The reverse of encode. It takes the arrays that it uses out of `tensors`."""
+    if not isinstance(encoded, dict):
+        return encoded
+    ((kind, content),) = encoded.items()
+    if kind in _CONTAINERS:
+        return _CONTAINERS[kind](decode(x, tensors) for x in content)
+    array = tensors.pop(content)
+    if kind == "constant":
+        return Value(array, requires_grad=False)
+    return array[()] if kind == "scalar" else array
