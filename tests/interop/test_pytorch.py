@@ -4,7 +4,17 @@ import torch
 from numpy.testing import assert_allclose
 from torch import nn
 
-from tinygrad_edu import MLP, Layer, Module, Neuron, Sequential, Standardize, Value, datasets
+from tinygrad_edu import (
+    MLP,
+    Dropout,
+    Layer,
+    Module,
+    Neuron,
+    Sequential,
+    Standardize,
+    Value,
+    datasets,
+)
 from tinygrad_edu.interop.pytorch import from_torch, to_torch
 
 X = datasets.urgent_orders(12)[0]
@@ -65,6 +75,12 @@ class Doubled(nn.Linear):
         return 2 * super().forward(x)
 
 
+def patched():
+    layer = nn.Linear(2, 2)
+    layer.forward = lambda x: x
+    return layer
+
+
 def hooked():
     layer = nn.Linear(2, 2)
     layer.register_forward_hook(lambda layer, x, y: 2 * y)
@@ -74,7 +90,9 @@ def hooked():
 @pytest.mark.parametrize(
     ("part", "name"),
     [
-        (nn.Dropout(), "got Dropout"),
+        (nn.AlphaDropout(), "got AlphaDropout"),
+        (patched(), "replaced forward"),
+        (nn.Linear(3, 1), "3 inputs per sample"),
         (nn.GELU(), r"got GELU\(approximate='none'\)"),
         (nn.LeakyReLU(0.2), "negative_slope=0.2"),
         (nn.Softmax(dim=0), r"got Softmax\(dim=0\)"),
@@ -105,3 +123,46 @@ class Skipping(Layer):
 def test_to_torch_refuses_by_name(model, name):
     with pytest.raises(ValueError, match=f"got {name}"):
         to_torch(model)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_dropout_crosses_both_bridges_with_its_mode(training):
+    model = Sequential(Layer(2, 50, "identity"), Dropout(0.3), Value.relu, Layer(50, 1))
+    state = torch.get_rng_state()
+    net = to_torch(model.train(training))
+    back = from_torch(net)
+    assert torch.equal(state, torch.get_rng_state())
+    assert (type(net[1]), net[1].p, back.layers[1].p) == (nn.Dropout, 0.3, 0.3)
+    assert {x.training for x in (*net.modules(), back, back.layers[1])} == {training}
+    assert_agree(back.eval(), net.eval(), np.float64)
+
+
+def test_an_activation_may_come_first():
+    net = nn.Sequential(nn.ReLU(inplace=True), nn.Sigmoid(), nn.Linear(2, 2)).double()
+    model = from_torch(net)
+    assert_agree(model, net, np.float64)
+    assert_agree(model, to_torch(model), np.float64)
+
+
+def test_a_float32_standardize_that_pytorch_would_round_is_refused():
+    seconds = 1.7e9 + 4 * np.arange(200)
+    with pytest.raises(ValueError, match="Use float64"):
+        to_torch(Sequential(Standardize(seconds), Neuron(1, dtype=np.float32)))
+    model = Sequential(Standardize(seconds), Neuron(1))
+    theirs = to_torch(model)(torch.tensor(seconds[:, None])).detach()
+    assert_allclose(theirs.ravel(), model(seconds[:, None]).data, atol=1e-8)
+
+
+def test_a_copy_that_computes_something_else_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match="same outputs"):  # here, that softmax mixes the rows
+        to_torch(Sequential(Neuron(2), Value.softmax))
+    monkeypatch.setattr(nn.Tanh, "forward", lambda self, x: x)
+    with pytest.raises(ValueError, match="same outputs"):
+        from_torch(nn.Sequential(nn.Linear(2, 2), nn.Tanh()))
+
+
+def test_a_forward_that_was_replaced_on_one_of_ours_is_refused():
+    layer = Layer(2, 2)
+    layer.forward = lambda x: x
+    with pytest.raises(ValueError, match="got Layer"):
+        to_torch(layer)

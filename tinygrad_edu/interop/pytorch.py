@@ -1,5 +1,6 @@
-"""Carry a network to PyTorch and back, with the same numbers."""
+"""Carry a network to PyTorch and back. Both ways check that the numbers stay the same."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,10 +14,10 @@ except ModuleNotFoundError as error:
         'This needs PyTorch. In the tinygrad_edu folder, run: pip install ".[torch]"'
     ) from error
 
-from ..nn import Layer, Module, Neuron, Sequential, Standardize
+from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit, evaluating
 from ..nn.activations import ACTIVATIONS, name_if_built_in
 from ..nn.structure import computes_as, steps
-from ..value import Value
+from ..value import Array, Value, set_recording
 
 _ACTIVATIONS: dict[Any, Callable[[], nn.Module]] = {
     "sigmoid": nn.Sigmoid,
@@ -26,51 +27,70 @@ _ACTIVATIONS: dict[Any, Callable[[], nn.Module]] = {
     "gelu": lambda: nn.GELU(approximate="tanh"),
     "softmax": lambda: nn.Softmax(dim=-1),
 }
+TOLERANCE = {torch.float32: 1e-3, torch.float64: 1e-6}  # of the largest output
 
 
 def to_torch(model: Module) -> nn.Sequential:
-    """An ordinary torch.nn.Sequential of Linear layers and activations, with copied weights.
+    """An ordinary torch.nn.Sequential of Linear, activations and Dropout, with copied weights.
 
     Standardize becomes a frozen Linear. A Neuron becomes a Linear with one output, so its
     result gains a last axis of width 1.
     """
+    parts, net = steps(model), nn.Sequential()
+    dtypes = [part.weight.dtype for part in parts if isinstance(part, Unit)]
     copies: dict[Value, nn.Parameter] = {}  # shared weights stay shared
-    parts, layers = steps(model), list[nn.Module]()
-    dtypes = [part.weight.dtype for part in parts if isinstance(part, Layer | Neuron)]
+    net.training = getattr(model, "training", True)
+    for i, part in enumerate(parts):
+        if computes_as(part, Standardize):
+            twins = [_scaling(part, dtypes[0] if dtypes else part.dtype)]
+        else:
+            twins = _twins(part, copies)
+        net.extend(twin.train(getattr(part, "training", net.training)) for twin in twins)
+        if isinstance(part, Standardize):  # at once, as a later layer could hide the damage
+            remedy = "Use float64, or subtract the large means from X before Standardize."
+            _check_same(Sequential(*parts[: i + 1]), net, remedy)
+    _check_same(Sequential(*parts), net, "Write this network in PyTorch yourself.")
+    return net
 
+
+def _twins(part: Any, copies: dict[Value, nn.Parameter]) -> list[nn.Module]:
+    """The PyTorch modules that do what one part of a model does."""
+    if computes_as(part, Dropout):
+        return [nn.Dropout(part.p)]
+    twins: list[nn.Module] = []
+    activation, name = name_if_built_in(part), getattr(part, "__name__", type(part).__name__)
+    if computes_as(part, Layer) or computes_as(part, Neuron):
+        twins.append(_linear(part.weight, part.bias, copies))
+        activation, name = part.activation, part.activation_name
+    if activation in _ACTIVATIONS:
+        twins.append(_ACTIVATIONS[activation]())
+    elif activation != "identity":
+        raise ValueError(
+            f"Expected Layers, Neurons, Standardize and Dropout with {', '.join(_ACTIVATIONS)} or "
+            f"no activation, got {name}. Write that part in PyTorch yourself."
+        )
+    return twins
+
+
+def _linear(weight: Value, bias: Value | None, copies: dict[Value, nn.Parameter]) -> nn.Module:
     def copy(x: Value, ndim: int) -> nn.Parameter:
         numbers = torch.from_numpy(np.array(x.numbers, ndmin=ndim))
         return copies.setdefault(x, nn.Parameter(numbers, x.requires_grad))
 
-    def linear(weight: Value, bias: Value | None) -> nn.Linear:
-        # On the meta device it draws no random numbers, so PyTorch's seed is left alone.
-        n_neurons, n_inputs = np.atleast_2d(weight.numbers).shape
-        layer = nn.Linear(n_inputs, n_neurons, bias is not None, device="meta")
-        layer.weight = copy(weight, 2)
-        if bias is not None:
-            layer.bias = copy(bias, 1)
-        return layer
+    # On the meta device it draws no random numbers, so PyTorch's seed is left alone.
+    n_neurons, n_inputs = np.atleast_2d(weight.numbers).shape
+    layer = nn.Linear(n_inputs, n_neurons, bias is not None, device="meta")
+    layer.weight = copy(weight, 2)
+    if bias is not None:
+        layer.bias = copy(bias, 1)
+    return layer
 
-    for part in parts:
-        if computes_as(part, Standardize):
-            scale, dtype = 1 / part.std.astype(float), dtypes[0] if dtypes else part.std.dtype
-            numbers = np.diag(scale), -part.mean * scale
-            layers.append(linear(*(Value(x.astype(dtype), requires_grad=False) for x in numbers)))
-            continue
-        activation = name_if_built_in(part)
-        if computes_as(part, Layer) or computes_as(part, Neuron):
-            layers.append(linear(part.weight, part.bias))
-            activation = part.activation
-        if activation in _ACTIVATIONS:
-            layers.append(_ACTIVATIONS[activation]())
-        elif activation != "identity":
-            name = getattr(part, "__name__", type(part).__name__)
-            raise ValueError(
-                f"Expected Layers, Neurons and Standardize with {', '.join(_ACTIVATIONS)} or no "
-                f"activation, got {name if activation is part else part.activation_name}. "
-                "Write that part in PyTorch yourself."
-            )
-    return nn.Sequential(*layers)
+
+def _scaling(part: Standardize, dtype: Any) -> nn.Module:
+    """(x - mean) / std, written as x @ weight.T + bias."""
+    weight = Value(np.diag(1 / part.std).astype(dtype), requires_grad=False)
+    bias = Value((-part.mean / part.std).astype(dtype), requires_grad=False)
+    return _linear(weight, bias, {})
 
 
 def from_torch(net: nn.Module) -> Sequential:
@@ -88,22 +108,28 @@ def from_torch(net: nn.Module) -> Sequential:
 
     for part in _flatten(net):
         if type(part) is nn.Linear:
-            layer = Layer(1, 1, "identity")
+            layer = Layer(1, 1, "identity").train(part.training)
             layer.weight = copy(part.weight)
             layer.bias = None if part.bias is None else copy(part.bias)
             layers.append(layer)
+        elif type(part) is nn.Dropout:
+            layers.append(Dropout(part.p).train(part.training))
         elif layers and getattr(layers[-1], "activation", None) == "identity":
             layers[-1].activation = _activation_name(part)
         else:
             layers.append(ACTIVATIONS[_activation_name(part)])
-    return Sequential(*layers)
+    model = Sequential(*layers)
+    model.training = net.training
+    _check_same(model, net, "Remove the hook or patch that changes what its layers compute.")
+    return model
 
 
 def _flatten(net: Any) -> Iterator[Any]:
-    if getattr(net, "_forward_hooks", None) or getattr(net, "_forward_pre_hooks", None):
+    hooked = getattr(net, "_forward_hooks", None) or getattr(net, "_forward_pre_hooks", None)
+    if hooked or "forward" in getattr(net, "__dict__", {}):
         raise ValueError(
-            f"Expected plain layers, got a {type(net).__name__} with a forward hook, which may "
-            "change its result. Remove the hook first."
+            f"Expected plain layers, got a {type(net).__name__} with a hook or a replaced forward, "
+            "which may change its result. Remove that first."
         )
     if type(net) is nn.Sequential:
         for part in net:
@@ -123,6 +149,47 @@ def _activation_name(part: Any) -> str:
             return str(name)
     choices = ", ".join(repr(make()) for make in _ACTIVATIONS.values())
     raise ValueError(
-        f"Expected a torch.nn.Sequential of Linear, {choices}; got {part!r}. "
+        f"Expected a torch.nn.Sequential of Linear, Dropout, {choices}; got {part!r}. "
         "Replace it or leave it out: it cannot be carried over exactly."
     )
+
+
+def _check_same(model: Sequential, net: nn.Module, remedy: str) -> None:
+    """Run both on a few made-up rows, and refuse a copy that computes something else."""
+    rows, like = _probe_rows(model), next(net.parameters(), torch.zeros(0))
+    with evaluating(), set_recording(False), np.errstate(all="ignore"):
+        ours = model(rows).numbers.ravel()
+    theirs = _run_in_torch(net, torch.tensor(rows).to(like)).ravel()
+    margin = TOLERANCE[like.dtype] * abs(ours[np.isfinite(ours)]).max(initial=0)
+    if ours.shape != theirs.shape or not np.allclose(ours, theirs, 0, margin, equal_nan=True):
+        raise ValueError(
+            f"Expected the same outputs here and in PyTorch, got {ours[:3]} and {theirs[:3]} for "
+            f"the same rows. {remedy}"
+        )
+
+
+def _probe_rows(model: Sequential) -> Array:
+    """Rows of the width, and the scale, that the model expects."""
+    rng = np.random.default_rng(0)
+    for layer in model.layers:
+        if isinstance(layer, Standardize):
+            return rng.normal(layer.mean, layer.std, (16, len(layer.mean)))
+        if isinstance(layer, Unit):
+            return rng.normal(size=(16, layer.weight.shape[-1]))
+    return rng.normal(size=(16, 3))
+
+
+def _run_in_torch(net: nn.Module, rows: torch.Tensor) -> Array:
+    modes = {module: module.training for module in net.modules()}
+    try:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # of Softmax() without dim
+            outputs: Array = net.eval()(rows).numpy(force=True)
+    except RuntimeError as error:
+        raise ValueError(
+            f"Expected a network that PyTorch can run, got: {error}. "
+            "Give all layers one dtype, and widths that meet."
+        ) from error
+    finally:
+        for module, training in modes.items():
+            module.training = training
+    return outputs
