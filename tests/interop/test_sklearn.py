@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,56 @@ def test_it_names_the_solvers_and_says_when_it_ran_out_of_epochs():
         MLPClassifier(solver="lbfgs").fit(X, Y)
     with pytest.warns(ConvergenceWarning):
         MLPClassifier(max_iter=2).fit(X, Y)
+
+
+def edit_in_place(model):
+    model.coefs_[0][0] = 0
+    model.intercepts_[1] += [1, 0, -1]
+
+
+def replace_one(model):
+    model.coefs_[-1] = np.ones((4, 3)) * [1, 2, 3]
+
+
+def replace_all(model):
+    model.coefs_ = [2 * w for w in model.coefs_]
+
+
+@pytest.mark.parametrize("edit", [edit_in_place, replace_one, replace_all])
+def test_editing_the_weights_acts_as_in_scikit_learn(edit):
+    ours = pickle.loads(pickle.dumps(MLPClassifier(4, "tanh", max_iter=2).fit(X, Y)))
+    theirs = neural_network.MLPClassifier(4, "tanh", max_iter=2).fit(X, Y)
+    theirs.coefs_ = [w.copy() for w in ours.coefs_]
+    theirs.intercepts_ = [b.copy() for b in ours.intercepts_]
+    for model in ours, theirs, ours, theirs:
+        edit(model)
+        model.predict(X)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+    with pytest.raises(ValueError, match="Keep the shapes"):
+        ours.coefs_[0] = np.ones(4)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"n_iter_no_change": -1},
+        {"n_iter_no_change": 0},
+        {"n_iter_no_change": 1.5},
+        {"tol": -1},
+        {"alpha": -1},
+        {"max_iter": 0},
+        {"batch_size": 0},
+        {"batch_size": "all"},
+        {"learning_rate_init": -1},
+    ],
+)
+def test_settings_that_scikit_learn_refuses(setting):
+    for kind in MLPClassifier, neural_network.MLPClassifier:
+        with pytest.raises((TypeError, ValueError), match=next(iter(setting))):
+            kind(**setting).fit(X, Y)
+
+
+def test_the_inner_model_knows_the_columns_and_the_labels():
+    frame, names = pd.DataFrame(X, columns=list("abcd")), load_iris().target_names[Y]
+    estimator = MLPClassifier(max_iter=20, n_iter_no_change=np.inf).fit(frame, names)
+    assert (estimator.model_.predict(frame[list("dcba")]) == estimator.predict(frame)).all()

@@ -16,13 +16,14 @@ except ModuleNotFoundError as error:
         'This needs scikit-learn. In the tinygrad_edu folder, run: pip install ".[sklearn]"'
     ) from error
 
-from .. import losses
 from ..nn import MLP
+from ..nn.labels import read_labels
 from ..nn.schema import Schema
-from ..optim import SGD, Adam
+from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count, check_rate
 from ..training import History, fit
-from ..value import Array, Op, Value, no_grad
+from ..training.objectives import sigmoid_loss, softmax_loss
+from ..value import Array, Op, Value
 
 _PENALTY = Op(
     "penalty",
@@ -30,6 +31,25 @@ _PENALTY = Op(
     lambda g, y, weights, strength: [w * (g * strength) for w in weights],
     variadic=True,
 )
+
+
+class _Live(list[Array]):
+    """Parameters as a list of their transposed data. What is put into it reaches them too."""
+
+    def __init__(self, parameters: list[Value]) -> None:
+        super().__init__(p.data.T for p in parameters)
+
+    def __setitem__(self, index: Any, new: Any) -> None:
+        if not isinstance(index, slice):
+            index, new = slice(index, index + 1 or None), [new]
+        wanted, given = [x.shape for x in self[index]], [np.shape(x) for x in new]
+        if wanted != given:
+            raise ValueError(f"Expected arrays of shapes {wanted}, got {given}. Keep the shapes.")
+        for array, numbers in zip(self[index], [np.array(x) for x in new], strict=True):
+            array[...] = numbers
+
+    def __reduce__(self) -> Any:
+        return list, (list(self),)  # a copy is a plain list
 
 
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,25 +81,43 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train a new network on the rows X and their labels y."""
-        check_choice("solver", self.solver, ("adam", "sgd"))
-        check_choice("activation", self.activation, ("identity", "logistic", "tanh", "relu"))
-        alpha, lr = check_rate("alpha", self.alpha), self.learning_rate_init
+        self._check_settings()
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("Expected two or more classes, got one class. Add rows of another.")
-        binary = len(classes) == 2
+        width, output = (1, "sigmoid") if len(classes) == 2 else (len(classes), "softmax")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        sizes = [X.shape[1], *np.ravel(self.hidden_layer_sizes), 1 if binary else len(classes)]
-        model = MLP(sizes, self.activation.replace("logistic", "sigmoid"), seed=rng, dtype=X.dtype)
-        params, weights = model.parameters(), [layer.weight for layer in model.layers]
-        error = losses.binary_cross_entropy_with_logits if binary else losses.cross_entropy
+        sizes = [X.shape[1], *np.ravel(self.hidden_layer_sizes), width]
+        activation = self.activation.replace("logistic", "sigmoid")
+        model = MLP(sizes, activation, output, seed=rng, dtype=X.dtype)
+        history = self._train(model, X, numbers, rng)
+        columns = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+        model.schema = Schema(columns, X.shape[1:], read_labels(classes))
+        self.model_, self.classes_ = model, classes
+        self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
+        return self
+
+    def _check_settings(self) -> None:
+        check_choice("solver", self.solver, ("adam", "sgd"))
+        check_choice("activation", self.activation, ("identity", "logistic", "tanh", "relu"))
+        for name in "alpha", "learning_rate_init", "tol":
+            check_rate(name, getattr(self, name))
+        check_count("max_iter", self.max_iter)
+        if self.batch_size != "auto":
+            check_count("batch_size", self.batch_size)
+        if self.n_iter_no_change != np.inf:
+            check_count("n_iter_no_change", self.n_iter_no_change)
+
+    def _train(self, model: MLP, X: Array, numbers: Array, rng: np.random.Generator) -> History:
+        weights, lr = [layer.weight for layer in model.layers], self.learning_rate_init
+        error = sigmoid_loss if model.layers[-1].activation == "sigmoid" else softmax_loss
         best, stale = np.inf, 0
 
-        def loss(logits: Value, target: Array) -> Value:
-            penalty: Value = _PENALTY(weights, alpha / len(target))
-            return error(logits, target) + penalty
+        def loss(output: Value, target: Array) -> Value:
+            penalty: Value = _PENALTY(weights, self.alpha / len(target))
+            return error(output, target) + penalty
 
         def has_settled(history: History) -> bool:
             nonlocal best, stale
@@ -87,41 +125,49 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             best = min(best, history.loss[-1])
             return stale > self.n_iter_no_change
 
+        if self.solver == "adam":
+            optimizer: Optimizer = Adam(model.parameters(), lr)
+        else:
+            optimizer = SGD(model.parameters(), lr, momentum=0.9, nesterov=True)
         history = fit(
             model,
             X,
             numbers,
-            epochs=check_count("max_iter", self.max_iter),
-            batch_size=200
-            if self.batch_size == "auto"
-            else check_count("batch_size", self.batch_size),
-            optimizer=Adam(params, lr)
-            if self.solver == "adam"
-            else SGD(params, lr, 0.9, nesterov=True),
+            epochs=self.max_iter,
+            batch_size=200 if self.batch_size == "auto" else int(self.batch_size),
+            optimizer=optimizer,
             loss=loss,
             seed=rng,
             progress=False,
             on_epoch=has_settled,
         )
-        model.layers[-1].activation = "sigmoid" if binary else "softmax"
-        model.schema = Schema(
-            getattr(self, "feature_names_in_", np.array([])).tolist() or None, X.shape[1:], classes
-        )
-        self.model_, self.classes_ = model, classes
-        self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
-        self.coefs_ = [layer.weight.detach().data.T for layer in model.layers]
-        self.intercepts_ = [layer.bias.detach().data for layer in model.layers]
         if stale <= self.n_iter_no_change:
             message = f"The loss was still falling after max_iter={self.max_iter} epochs. Raise it."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return history
+
+    @property
+    def coefs_(self) -> "_Live":
+        """Each layer's weights, inputs by neurons. Changing them changes the model."""
+        return _Live([layer.weight for layer in self.model_.layers])
+
+    @coefs_.setter
+    def coefs_(self, arrays: Any) -> None:
+        self.coefs_[:] = arrays
+
+    @property
+    def intercepts_(self) -> "_Live":
+        """Each layer's biases. Changing them changes the model."""
+        return _Live([layer.bias for layer in self.model_.layers])
+
+    @intercepts_.setter
+    def intercepts_(self, arrays: Any) -> None:
+        self.intercepts_[:] = arrays
 
     def predict_proba(self, X: Any) -> Array:
         """For each row, the probability of each of `classes_`."""
         check_is_fitted(self)
-        with no_grad():
-            p: Array = self.model_(validate_data(self, X, reset=False)).data
-        return np.hstack([1 - p, p]) if p.shape[1] == 1 else p
+        return self.model_.predict_proba(validate_data(self, X, reset=False))
 
     def predict(self, X: Any) -> Array:
         """The likeliest label for each row."""
