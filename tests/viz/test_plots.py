@@ -4,9 +4,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from tinygrad_edu import (
     MLP,
+    Dropout,
     History,
     Layer,
     Neuron,
@@ -16,7 +20,7 @@ from tinygrad_edu import (
     datasets,
     fit,
 )
-from tinygrad_edu.viz import animate, plot_boundary, plot_hidden, plot_history
+from tinygrad_edu.viz import animate, plot_boundary, plot_fit, plot_hidden, plot_history
 
 
 @pytest.fixture(autouse=True)
@@ -128,3 +132,120 @@ def test_categories_keep_their_order_also_when_one_is_missing():
     y = pd.Series(pd.Categorical(["low", "high"], ["low", "mid", "high"]))
     ax = plot_boundary(Layer(2, 3, "softmax", seed=0), [[0, 0], [1, 1]], y)
     assert legend(ax) == ["0: low", "2: high"]
+
+
+@pytest.mark.parametrize("kind", ["network", "perceptron", "hidden"])
+def test_unsorted_categories_keep_their_regions_and_columns_go_by_name(kind):
+    X, y = datasets.urgent_orders(60)
+    frame = pd.DataFrame(Standardize(X)(X).data, columns=["hours", "km"])
+    words = pd.Series(pd.Categorical.from_codes(y, ["wait", "go"]))
+    model = MLP([2, 2, 1], output="sigmoid", seed=0)
+    if kind == "perceptron":
+        model = Perceptron().fit(frame, words)
+    else:
+        fit(model, frame, words, seed=0)
+    ax = (plot_hidden if kind == "hidden" else plot_boundary)(model, frame[["km", "hours"]], words)
+    assert [ax.get_xlabel(), ax.get_ylabel(), *legend(ax)] == ["hours", "km", "wait", "go"]
+    ax = ax.figure.axes[-1]
+    for region, dots in zip(contours(ax, filled=True), ax.collections[-2:], strict=True):
+        assert region.contains_points(dots.get_offsets()).mean() > 0.9
+
+
+def test_labels_that_cannot_be_matched_for_sure_are_refused():
+    X, y = datasets.moons(20)
+    by_numbers, by_words = Neuron(2), Neuron(2)
+    fit(by_numbers, X, y, epochs=1)
+    fit(by_words, X, np.array(["a", "b"])[y], epochs=1)
+    with pytest.raises(ValueError, match="in that order or sorted"):
+        plot_boundary(by_numbers, X, pd.Categorical.from_codes(y, ["wait", "go"]))
+    with pytest.raises(ValueError, match=r"classes \['a', 'b'\], got \[0, 1\]"):
+        plot_boundary(by_words, X, y)
+
+
+def test_minus_one_and_one_have_one_boundary():
+    X, y = datasets.moons()
+    ax = plot_boundary(Neuron(2, "tanh", seed=0), X, 2 * y - 1)
+    assert {text.get_text() for text in ax.texts} == {"output 0"} and legend(ax) == ["-1", "1"]
+
+
+def test_a_pipeline_that_picks_its_columns_by_name():
+    X, y = datasets.urgent_orders()
+    frame = pd.DataFrame(X, columns=["hours", "km"])
+    picker = make_column_transformer(("passthrough", ["km", "hours"]))
+    pipeline = make_pipeline(picker, LogisticRegression()).fit(frame, y)
+    region = contours(plot_boundary(pipeline, frame, y), filled=True)[1]
+    assert np.mean(region.contains_points(X) == y) > 0.97
+
+
+def test_plots_see_no_dropout():
+    X, y = datasets.moons(20)
+    first, last = Layer(2, 5, seed=0), Layer(5, 1, "sigmoid", seed=0)
+    for plot in plot_boundary, plot_hidden, plot_fit:
+        pictures = []
+        for model in Sequential(first, last), Sequential(Dropout(), first, Dropout(), last):
+            figure = plot(model, X, y).figure
+            figure.canvas.draw()
+            pictures.append(bytes(figure.canvas.buffer_rgba()))
+        assert pictures[0] == pictures[1]
+
+
+POINTS = np.array([[1, 1], [10, 100], [100, 10], [1000, 1000]]), [0, 1, 0, 1]
+PLOTS = [
+    lambda ax: plot_boundary(Neuron(2, seed=0), *POINTS, ax=ax),
+    lambda ax: plot_hidden(MLP([2, 3, 1], seed=0), *POINTS, ax=ax),
+    lambda ax: plot_fit(Neuron(1, seed=0), POINTS[0][:, 0], [1, 2, 3, 4], ax=ax),
+    lambda ax: plot_history(History([3, 2, 1]), ax=ax),
+]
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize("place", ["subplot", "inset", "by hand"])
+def test_the_users_axes_keep_their_settings(plot, place):
+    ax = plt.figure().add_axes((0.1, 0.1, 0.8, 0.8)) if place == "by hand" else plt.subplot()
+    ax = ax.inset_axes((0.2, 0.2, 0.7, 0.7)) if place == "inset" else ax
+    ax.axhline(2)
+    ax.plot([1, 2], [1, 2], label=r"$\alpha$")
+    ax.set(xscale="log", yscale="log", xlabel=r"$\beta$", title="mine", ylim=(0.5, 2000))
+    plot(ax).figure.canvas.draw()
+    ax.set_ylabel(r"$\gamma$")
+    assert (ax.get_xscale(), ax.get_yscale(), ax.get_ylim()) == ("log", "log", (0.5, 2000))
+    assert (ax.get_xlabel(), ax.get_title(), legend(ax)[0]) == (r"$\beta$", "mine", r"$\alpha$")
+    texts = ax.xaxis.label, ax.yaxis.label, ax.get_legend().get_texts()[0]
+    assert all(text.get_parse_math() for text in texts)
+    assert not any("_child" in entry for entry in legend(ax))
+
+
+def test_plot_fit_draws_the_curve_over_the_points():
+    table = pd.DataFrame({"area": [1.0, 2, 4], "price": [3.0, 5, 8]})
+    line = Neuron(1, "identity")
+    line.weight.data, line.bias.data = [2], 1
+    ax = plot_fit(line, table["area"], table["price"])
+    x, curve = ax.lines[0].get_data()
+    assert_allclose(curve, 2 * x + 1)
+    assert x[0] < 1 and x[-1] > 4 and (ax.get_xlabel(), ax.get_ylabel()) == ("area", "price")
+    assert_allclose(ax.collections[0].get_offsets(), table)
+
+
+def test_plot_fit_of_several_inputs_draws_predicted_against_true():
+    X = datasets.moons(20)[0]
+    y = pd.DataFrame({"sum": X.sum(axis=1), "square": X[:, 0] ** 2})
+    for model in Layer(2, 2, seed=0), LinearRegression().fit(X, y):
+        ax = plot_fit(model, X, y)
+        for k, dots in enumerate(ax.collections):
+            assert_allclose(dots.get_offsets().T, [y.iloc[:, k], model.predict(X)[:, k]])
+        assert legend(ax) == ["sum", "square", "predicted = true"]
+    with pytest.raises(ValueError, match="use plot_boundary"):
+        plot_fit(Neuron(2), X, ["a", "b"] * 10)
+
+
+@pytest.mark.parametrize("task", ["curve", "surface", "words"])
+def test_animate_films_regressions_and_words_and_stops_when_told(task, tmp_path):
+    X, y = datasets.moons(20)
+    model, X, y = {
+        "curve": (MLP([1, 3, 1], seed=0), X[:, 0], X[:, 1]),
+        "surface": (MLP([2, 3, 1], seed=0), X, X[:, 1] ** 2),
+        "words": (MLP([2, 3, 1], output="sigmoid", seed=0), X, np.array(["b", "a"])[y]),
+    }[task]
+    animate(model, X, y, tmp_path / "a.gif", frames=3, on_epoch=lambda h: len(h.loss) == 60)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 3  # epochs 0, 50 and 60

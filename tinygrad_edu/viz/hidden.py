@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..nn import Layer, Module, Sequential, Unit
+from ..nn import Dropout, Layer, Module, Sequential, Unit, evaluating
+from ..nn.labels import class_numbers
 from ..nn.structure import steps
-from ..nn.tables import column_names
-from ..value import Array, no_grad
-from .axes import class_order, grid_around, new_axes, read_points, scatter
+from ..value import Array, set_recording
+from .axes import Points, grid_around, name_plot, new_axes, read_classified_points, scatter
 from .diagram import INK
-from .plots import plot_boundary
+from .plots import draw_boundary, network_classes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,65 +29,81 @@ def plot_hidden(model: Module, X: Any, y: Any, *, layer: int = 0, ax: Axes | Non
     More than two neurons are shown along the directions in which the points vary most, or,
     before a single output neuron, along that neuron's z.
     """
-    rows, labels = read_points(model, X, y)
-    parts = steps(model)
+    points, parts = read_classified_points(model, X, y), steps(model)
     hidden = [i for i, part in enumerate(parts[:-1]) if isinstance(part, Layer)]
     if not -len(hidden) <= layer < len(hidden):
         raise ValueError(
             f"Expected a model with hidden layer number {layer}, got {len(hidden)} hidden layers. "
             "Pass an MLP such as MLP([2, 2, 1]), and count its hidden layers from 0."
         )
-    index, classes = hidden[layer], class_order(y, labels)
-    with no_grad():
-        seen = Sequential(*parts[: index + 1])(rows).data
-    width = seen.shape[1]
-    ax = inner = new_axes(ax, width=10 if rows.shape[1] == 2 else 5.4)
-    if rows.shape[1] == 2:
-        inner = _split(ax)
-        across, up, grid = grid_around(rows)
-        with no_grad():
-            z = parts[index].weighted_sum(Sequential(*parts[:index])(grid) if index else grid).data
-        for i in range(min(width, MAX_LINES)):
-            line = ax.contour(across, up, z[:, i].reshape(up.shape), [0], colors=INK, linewidths=1)
-            if len(path := np.asarray(line.get_paths()[0].vertices)):
-                spot = path[len(path) * (1 + i % 4) // 5]
-                ax.text(
-                    spot[0], spot[1], f"h{i + 1}", ha="center", va="center", bbox=_PLATE, zorder=2.5
-                )
-        scatter(ax, rows, labels, classes, column_names(X) or ["x1", "x2"])
-        whose = "each neuron" if width <= MAX_LINES else f"{MAX_LINES} of {width} neurons"
-        ax.set_title(f"The inputs, with z = 0 for {whose}")
-    if width == 2:
-        plot_boundary(Sequential(*parts[index + 1 :]), seen, y, ax=inner)
-        inner.set(xlabel="h1", ylabel="h2")
-    elif width == 1:
-        spread = np.column_stack([seen, (labels[:, None] == classes).argmax(axis=1)])
-        scatter(inner, spread, labels, classes, ["h1", "class"])
-    else:
-        _scatter_flattened(inner, seen, labels, classes, parts[index + 1])
-    inner.set_title("As the hidden layer sees them")
+    index = hidden[layer]
+    points, classes = network_classes(model, y, points)
+    with evaluating(), set_recording(False):
+        seen = Sequential(*parts[: index + 1])(points.rows).numbers
+        ax = inner = new_axes(ax, width=10 if len(points.columns) == 2 else 5.4)
+        if len(points.columns) == 2:
+            inner = _split(ax)
+            _draw_neuron_lines(ax, points.rows, parts[:index], parts[index])
+            scatter(ax, points, classes)
+        if seen.shape[1] == 1:
+            spread = np.column_stack([seen, class_numbers(points.labels, classes)])
+            moved = Points(spread, points.labels, ["h1", "class"])
+        elif seen.shape[1] == 2:
+            rest = Sequential(*parts[index + 1 :])
+            rest.schema = replace(model.schema, columns=None, sample_shape=(2,))
+            draw_boundary(inner, rest, seen, classes)
+            moved = Points(seen, points.labels, ["h1", "h2"])
+        else:
+            following = [x for x in parts[index + 1 :] if not isinstance(x, Dropout)]
+            moved = _flattened(inner, seen, points.labels, following[0] if following else None)
+    scatter(inner, moved, classes)
+    name_plot(inner, f"As layer {layer % len(hidden) + 1} sees them")
     return ax
 
 
 def _split(ax: Any) -> Any:
     """Move ax into the left half of its place, and return new Axes for the right half."""
-    left, right = ax.get_subplotspec().subgridspec(1, 2)
-    ax.set_subplotspec(left)
-    return ax.figure.add_subplot(right)
+    if ax.get_subplotspec() is not None:
+        left, right = ax.get_subplotspec().subgridspec(1, 2)
+        ax.set_subplotspec(left)
+        return ax.figure.add_subplot(right)
+    ax.apply_aspect(ax.get_axes_locator()(ax, None) if ax.get_axes_locator() else None)
+    x, y, width, height = ax.get_position().bounds  # an inset, or Axes that were placed by hand
+    ax.set_axes_locator(None)
+    ax.set_position([x, y, 0.4 * width, height])
+    return ax.figure.add_axes([x + 0.6 * width, y, 0.4 * width, height])
 
 
-def _scatter_flattened(
-    ax: Axes, seen: Array, labels: Array, classes: Array, following: Any
-) -> None:
+def _draw_neuron_lines(ax: Axes, rows: Array, before: list[Any], layer: Layer) -> None:
+    """Where each neuron's z is 0, in the plane of the inputs."""
+    across, up, grid = grid_around(rows, ax)
+    z = layer.weighted_sum(Sequential(*before)(grid) if before else grid).numbers
+    width = z.shape[1]
+    for i in range(min(width, MAX_LINES)):
+        line = ax.contour(across, up, z[:, i].reshape(up.shape), [0], colors=INK, linewidths=1)
+        path = np.asarray(line.get_paths()[0].vertices)
+        if len(path):
+            x, y = path[len(path) * (1 + i % 4) // 5]  # staggered, so that the names do not pile up
+            ax.text(x, y, f"h{i + 1}", ha="center", va="center", bbox=_PLATE, zorder=2.5)
+    whose = "each neuron" if width <= MAX_LINES else f"{MAX_LINES} of {width} neurons"
+    name_plot(ax, f"The inputs, with z = 0 for {whose}")
+
+
+def _flattened(ax: Axes, seen: Array, labels: Array, following: Any) -> Points:
+    """Points with many coordinates, along the two directions that show the most."""
     centred, width = seen - seen.mean(axis=0), seen.shape[1]
-    names = [f"main direction {i} of {width} neurons" for i in (1, 2)]
-    single = isinstance(following, Unit) and following.weight.size == width
-    if single:  # the main directions need not be those that separate the classes, but this one is
-        w = following.weight.numbers.reshape(-1)
-        centred = centred - np.outer(centred @ w, w) / (w @ w or 1)
-    flat = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, :-3:-1]
-    if single:
-        flat = np.column_stack([following.weighted_sum(seen).data, flat[:, 0]])
-        names = ["z of the next neuron", f"main other direction of {width} neurons"]
-        ax.axvline(0, color=INK, linewidth=1.2)
-    scatter(ax, flat, labels, classes, names)
+    if not (isinstance(following, Unit) and following.weight.size == width):
+        names = [f"main direction {i} of {width} neurons" for i in (1, 2)]
+        return Points(_along_main_directions(centred), labels, names)
+    # The main directions need not separate the classes, but that of a single output neuron does.
+    w = following.weight.numbers.reshape(-1)
+    across_w = centred - np.outer(centred @ w, w) / (w @ w or 1)
+    z, other = following.weighted_sum(seen).numbers, _along_main_directions(across_w)[:, 0]
+    ax.axvline(0, color=INK, linewidth=1.2)
+    names = ["z of the next neuron", f"main other direction of {width} neurons"]
+    return Points(np.column_stack([z, other]), labels, names)
+
+
+def _along_main_directions(centred: Array) -> Array:
+    directions = np.linalg.eigh(centred.T @ centred).eigenvectors  # from the least spread upwards
+    return np.asarray(centred @ directions[:, [-1, -2]])

@@ -1,0 +1,76 @@
+"""How well a model's numbers meet their targets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..nn import Module
+from ..nn.labels import are_numbers, listing
+from ..nn.outputs import evaluate
+from ..nn.tables import column_names
+from ..value import Array
+from .axes import (
+    add_legend,
+    class_color,
+    dot_size,
+    name_axes,
+    new_axes,
+    read_points,
+    span_around,
+    table_like,
+)
+from .diagram import GREY, INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_TARGETS = 10
+
+
+def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+    """A regression's curve over its points. For several inputs, predicted against true.
+
+    `model` is a network, or anything with `predict`. Each column of y gets a colour.
+    """
+    rows, labels, columns = read_points(model, X, y)
+    if not are_numbers(labels):
+        raise ValueError(
+            f"Expected numbers in y, got the labels {listing(np.unique(labels))}. "
+            "For classes, use plot_boundary."
+        )
+    truth, predicted = labels.reshape(len(rows), -1).astype(float), _outputs(model, rows, X)
+    if predicted.shape != truth.shape or truth.shape[1] > MAX_TARGETS:
+        raise ValueError(
+            f"Expected one output for each of at most {MAX_TARGETS} targets, got "
+            f"{predicted.shape[1]} for {truth.shape[1]}. For classes, use plot_boundary."
+        )
+    single = truth.shape[1] == 1
+    targets = column_names(y) or (["y"] if single else [f"y{k + 1}" for k in range(len(truth.T))])
+    ax, subject, drawn = new_axes(ax), targets[0] if single else "y", list[Any]()
+    dots: dict[str, Any] = {"s": min(dot_size(len(rows)), 30), "alpha": 0.6, "linewidths": 0}
+    if rows.shape[1:] == (1,):
+        x = span_around(rows, 0.03, ax.get_xscale())
+        curves = _outputs(model, x[:, None], X)
+        for k, name in enumerate(targets):
+            color = class_color(k)
+            drawn.append(ax.scatter(rows, truth[:, k], color=color, label=name, **dots))
+            drawn += ax.plot(x, curves[:, k], color=INK if single else color, label="predicted")
+        name_axes(ax, columns[0], subject)
+    else:
+        for k, name in enumerate(targets):
+            color = class_color(k)
+            drawn.append(ax.scatter(truth[:, k], predicted[:, k], color=color, label=name, **dots))
+        ends = [truth.min(), truth.max()]
+        drawn += ax.plot(ends, ends, "--", color=GREY, label="predicted = true")
+        name_axes(ax, f"true {subject}", f"predicted {subject}")
+    add_legend(ax, drawn)
+    return ax
+
+
+def _outputs(model: Any, rows: Array, X: Any) -> Array:
+    """A row of numbers for each row. A sigmoid shows its curve, and not the class."""
+    if isinstance(model, Module):
+        return evaluate(model, rows)[0].reshape(len(rows), -1)
+    return np.reshape(model.predict(table_like(X, rows)), (len(rows), -1))
