@@ -3,7 +3,19 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, load_iris, load_wine
 
-from tinygrad_edu import MLP, Layer, Module, Sequential, Standardize, datasets, diagnose, fit
+from tinygrad_edu import (
+    MLP,
+    Dropout,
+    History,
+    Layer,
+    Module,
+    Sequential,
+    Standardize,
+    datasets,
+    diagnose,
+    fit,
+    losses,
+)
 
 X, Y = datasets.rings()
 
@@ -108,3 +120,48 @@ def test_a_model_that_is_worse_than_guessing_is_never_cleared():
     assert "Worse than guessing" in str(diagnose(model, X, 1 - Y))
     model.layers[0].weight.data[0, 0] = np.nan
     assert "Worse than guessing" in str(diagnose(model, X, Y))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_last_layer_is_examined_too(seed):
+    dead = MLP([2, 8, 1], output="relu", seed=seed)
+    dead.layers[1].bias.data -= 9
+    assert faults(dead, y=X[:, 0] ** 2) == ["dead relus"]
+    for output, y in ("tanh", 3 * X[:, 0]), ("relu", X[:, 0]):
+        assert "targets out of reach" in faults(MLP([2, 8, 1], output=output, seed=seed), y=y)
+
+
+def test_rounding_noise_is_no_rise():
+    flat = History([2.0, 2.0 + 1e-15] * 10)
+    assert "Rate too high" not in str(diagnose(network(0), X, Y, flat))
+
+
+def test_a_validation_loss_that_climbs_is_overfitting():
+    loss, held_out = (
+        np.linspace(0.6, 0.3, 100),
+        np.interp(range(100), [0, 20, 99], [0.6, 0.41, 0.53]),
+    )
+    history = History(list(loss), [0.87] * 100, list(held_out), [0.8] * 100)
+    report = str(diagnose(network(0), X, Y, history))
+    assert "Overfitting" in report and "epoch 21, at 0.41" in report and "More epochs" not in report
+
+
+def test_parameters_that_get_no_gradient_are_named():
+    cut = Sequential(Layer(2, 8, seed=0), lambda h: h.data, Layer(8, 1, "sigmoid", seed=0))
+    assert "does not reach layers.0.weight, layers.0.bias." in str(diagnose(cut, X, Y))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_targets_are_named_as_the_cause(seed):
+    assert faults(MLP([2, 8, 1], seed=seed), y=1e-6 * X[:, 0]) == ["unscaled targets"]
+    assert faults(MLP([2, 8, 1], seed=seed), y=Y) == ["classes as numbers"]
+    assert faults(MLP([2, 8, 3], output="softmax", seed=seed), y=2 * Y) == ["missing class"]
+
+
+def test_it_reads_labels_and_logits_as_fit_did_and_sees_no_dropout():
+    words = pd.Categorical.from_codes(Y, ["out", "in", "between"])
+    model = Sequential(Layer(2, 8, seed=0), Dropout(), Layer(8, 3, "identity", seed=0))
+    fit(model, X, words, epochs=5, loss=losses.cross_entropy)
+    report = diagnose(model, X, words)
+    assert "no row has the class ['between']" in str(report)
+    assert report.loss == pytest.approx(losses.cross_entropy(model.eval()(X), Y).item())

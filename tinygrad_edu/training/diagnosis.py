@@ -49,12 +49,13 @@ class Report:
     findings: list[Finding]
     loss: float
     baseline: float
+    room_to_learn: bool = False
 
     def __repr__(self) -> str:
         lines = [f"The loss is {self.loss:.3g}; ignoring the inputs gives {self.baseline:.3g}."]
         for fault, evidence, remedy in self.findings:
             lines += [f"- {fault.capitalize()}: {evidence}", f"  Remedy: {remedy}"]
-        if not self.findings and _is_stuck(self.loss, self.baseline):
+        if not self.findings and self.room_to_learn:
             lines.append("No fault found. More epochs or neurons may help.")
         elif not self.findings:
             lines.append("No fault found.")
@@ -82,7 +83,8 @@ def diagnose(
     with evaluating():
         output, error = task.measure(rows)
     baseline = _baseline(task, rows)
-    stuck = _is_stuck(error.item(), baseline)
+    # In a network that has learned, much that looks odd is no fault. A nan is stuck too.
+    stuck = not error.item() < baseline / 4
     layers, grads = find_layers(output), backpropagate(error, error.seed())
 
     found = dict(symptoms.of_inputs(layers, task))
@@ -94,19 +96,16 @@ def diagnose(
         blocked = "identical neurons" in found or "dead relus" in found
         found |= symptoms.of_flow(layers, grads, blocked)
     if history and len(history.loss) > 1:
-        if not found.keys() & {"unscaled targets", "one class"} or baseline > 0.01:
+        if baseline > symptoms.TOO_SMALL**2:  # with next to nothing to learn, any rate looks high
             found |= symptoms.of_rate(history, baseline, stuck, explained=bool(found))
         found |= symptoms.of_validation(history, baseline)
     if not (found or error.item() <= 2 * baseline):
         found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
     faults = [fault for fault in REMEDIES if fault in found]
     findings = [Finding(fault, found[fault], REMEDIES[fault]) for fault in faults]
-    return Report(findings, error.item(), baseline)
-
-
-def _is_stuck(loss: float, baseline: float) -> bool:
-    """In a network that has learned, much that looks odd is no fault. A nan is stuck too."""
-    return not loss < baseline / 4
+    held_out = history.val_loss if history else []
+    past_its_best = bool(held_out) and held_out[-1] > 1.1 * min(held_out)
+    return Report(findings, error.item(), baseline, room_to_learn=stuck and not past_its_best)
 
 
 def _baseline(task: Task, rows: Any) -> float:

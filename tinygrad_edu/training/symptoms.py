@@ -147,8 +147,8 @@ def of_validation(history: History, baseline: float) -> Symptoms:
     far_behind = held_out[-1] > 2 * trained and held_out[-1] - trained > baseline / 2 and gap > 0.08
     end = np.median(held_out[-max(len(held_out) // 10, 1) :])
     rise = end - held_out[best]
-    climbed = rise > max(0.2 * held_out[best], baseline / 8) and trained < history.loss[best]
-    if far_behind or (climbed and gap > 0.05):
+    climbed = rise > max(0.2 * held_out[best], baseline / 10) and trained < history.loss[best]
+    if far_behind or (climbed and gap > 0.03):
         evidence = (
             f"the training loss is {trained:.3g} but the validation loss is {held_out[-1]:.3g}; "
             f"it was lowest in epoch {best + 1}, at {held_out[best]:.3g}."
