@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tinygrad_edu import MLP, Layer, Module, Neuron, Sequential, Standardize, Value, no_grad
+from tinygrad_edu import MLP, Layer, Module, Neuron, Sequential, Standardize, Value, grad, no_grad
 
 ROWS = np.array([[0.0, 1.0, 1.0], [1.0, 0.0, 1.0]])
 
@@ -178,3 +178,33 @@ def test_a_neuron_taken_under_no_grad_still_reaches_its_layer():
 def test_an_output_that_is_only_partly_a_sigmoid_is_predicted_as_numbers():
     model = Sequential(Layer(3, 1, seed=0), lambda z: np.concatenate([z.sigmoid(), z], axis=-1))
     assert_array_equal(model.predict(ROWS), model(ROWS).data, strict=True)
+
+
+def test_standardize_does_not_magnify_rounding():
+    assert Standardize([0.3, 0.1 + 0.2] * 500)([0.31]).item() == pytest.approx(0.01)
+    next_to = np.float32([0.3, np.nextafter(np.float32(0.3), 1)] * 500)
+    assert Standardize(next_to)([0.31]).item() == pytest.approx(0.01, rel=1e-4)
+    assert Standardize([1e-20, 3e-20])([3e-20]).item() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("given", [np.float64, np.float32])
+def test_standardize_keeps_a_small_spread_of_large_numbers(given):
+    seconds = (1.7e9 + 4 * np.arange(200)[:, None]).astype(given)
+    scaled = Standardize(seconds, dtype=np.float32)(seconds).data
+    assert scaled.dtype == np.float32 and scaled.std() == pytest.approx(1)
+
+
+def test_zero_grad_clears_a_frozen_parameter_too():
+    neuron = Neuron(1, "identity")
+    neuron([3]).backward()
+    neuron.weight.requires_grad = False
+    neuron.zero_grad()
+    neuron.weight.requires_grad = True
+    neuron([3]).backward()
+    assert neuron.weight.grad == [3]
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_predictions_cannot_be_differentiated(method):
+    with pytest.raises(TypeError, match=r"model\(x\)"):
+        grad(getattr(Neuron(1), method))([0.5])

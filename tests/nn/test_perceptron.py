@@ -111,3 +111,19 @@ def test_predict_needs_training_and_the_right_width():
         Perceptron().predict([1, 2])
     with pytest.raises(ValueError, match="Expected 2 inputs per sample, got 3"):
         Perceptron().fit(*datasets.gate("or")).predict([1, 2, 3])
+
+
+@pytest.mark.parametrize("gate", ["and", "or", "nand", "nor"])
+@pytest.mark.parametrize("lr", [0.01, 0.1, 0.3, 0.7, 1])
+@pytest.mark.parametrize("fires_at_zero", [False, True])
+def test_it_warns_just_where_rounding_changed_the_outcome(gate, lr, fires_at_zero, recwarn):
+    X, y = datasets.gate(gate)
+    exact, unit = (Perceptron(rate, fires_at_zero=fires_at_zero).fit(X, y) for rate in (1, lr))
+    same = np.allclose([*unit.weight, unit.bias], lr * np.append(exact.weight, exact.bias))
+    assert len(recwarn) == (0 if same else 1)
+
+
+def test_and_or_and_nor_get_no_warning(recwarn):
+    for gate in "and", "or", "nor":
+        Perceptron().fit(*datasets.gate(gate))
+    assert not recwarn

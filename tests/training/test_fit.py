@@ -1,5 +1,6 @@
 import functools
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,12 @@ from tinygrad_edu import (
     Adam,
     Module,
     Neuron,
+    Optimizer,
     Sequential,
     Standardize,
     Value,
     datasets,
+    diagnose,
     fit,
     losses,
 )
@@ -196,6 +199,7 @@ def spoiled(value):
         ({"lr": -1}, "lr"),
         ({"optimizer": "lbfgs"}, "adam, sgd"),
         ({"optimizer": SGD([Value(1)], 1)}, "none of its parameters"),
+        ({"optimizer": SimpleNamespace(step=print, zero_grad=print)}, "subclass Optimizer"),
         ({"loss": "mse"}, "losses.mse"),
     ],
 )
@@ -278,3 +282,116 @@ def test_standardize_sees_float64_data_before_a_float32_network_does():
 def test_only_true_stops_training_and_fractions_have_no_accuracy():
     history = fit(network(), X, Y * 0.7, epochs=3, on_epoch=lambda _: io.StringIO().write("1"))
     assert (len(history.loss), history.accuracy) == (3, [])
+
+
+def test_an_optimizer_of_your_own_as_a_class_or_an_instance():
+    class Plain(Optimizer):
+        def change(self, parameter, gradient):
+            return -self.lr * gradient
+
+    a, b = network(), network()
+    expected = fit(network(), X, Y, epochs=2, seed=0, optimizer=SGD, lr=0.3)
+    assert fit(a, X, Y, epochs=2, seed=0, optimizer=Plain, lr=0.3) == expected
+    assert fit(b, X, Y, epochs=2, seed=0, optimizer=Plain(b.parameters(), 0.3)) == expected
+
+
+@pytest.mark.parametrize("batch_size", [None, 1, 2, 7])
+@pytest.mark.parametrize(("output", "width"), [("softmax", 2), ("sigmoid", 1), ("tanh", 2)])
+def test_a_model_that_squeezes_trains_the_same_for_batches_of_every_size(batch_size, output, width):
+    squeezing = Sequential(network("identity", width), Value.squeeze, getattr(Value, output))
+    plain, y = network(output, width), X if output == "tanh" else Y
+    ours, theirs = (
+        fit(m, X, y, epochs=2, batch_size=batch_size, seed=0) for m in (squeezing, plain)
+    )
+    assert ours.loss == pytest.approx(theirs.loss) and ours.accuracy == theirs.accuracy
+    for rows in X, X[:1], X[0]:
+        assert_allclose(squeezing.predict(rows), plain.predict(rows), strict=True)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda z: z.softmax(axis=0),
+        lambda z: z.softmax(axis=None),
+        lambda z: z[:, 0].softmax(),
+        lambda z: z.softmax(axis=0 if len(z) == 32 else 1),
+    ],
+)
+def test_a_softmax_that_mixes_rows_is_refused(ending):
+    with pytest.raises(ValueError, match="mixes rows"):
+        fit(Sequential(network("identity", 2), ending), X, Y)
+
+
+class Watchful(Module):
+    """A network behind a running mean of its inputs."""
+
+    def __init__(self):
+        self.net, self.mean, self.calls = network("identity"), np.zeros(2), 0
+
+    def forward(self, x):
+        if self.training:
+            self.mean += 0.1 * (x.mean(axis=0) - self.mean)
+            self.calls += 1
+        return self.net(x - self.mean)
+
+
+def test_only_training_steps_reach_a_running_mean():
+    model, alone = Watchful().eval(), Watchful()
+    fit(model, X, Y, epochs=3, seed=0, validation=(X + 100, Y), on_epoch=lambda _: model.predict(X))
+    diagnose(alone, X + 100, Y)
+    fit(alone, X, Y, epochs=3, seed=0)
+    assert_array_equal(model.mean, alone.mean)
+    assert (model.calls, model.training, alone.training) == (6, False, True)
+
+
+def test_an_overflow_also_undoes_running_means_and_the_record():
+    model = Watchful()
+    with pytest.raises(FloatingPointError, match="Lower the rate"):
+        fit(model, pd.DataFrame(X, columns=["a", "b"]), Y, optimizer="sgd", lr=50)
+    assert (model.mean.tolist(), model.calls, model.schema.columns) == ([0, 0], 0, None)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError, MemoryError])
+@pytest.mark.parametrize("place", ["forward", "loss", "step", "on_epoch"])
+def test_any_error_leaves_whole_steps_and_their_labels(error, place):
+    def trip(here, result=None):
+        if here == place and len(epochs) == 2:
+            raise error("mine")
+        return result
+
+    class Tripping(Adam):
+        def change(self, p, g):
+            return trip("step" if p is self.params[2] else "", super().change(p, g))
+
+    epochs, words, reference = [], np.array(["a", "b"])[Y], network()
+    model = Sequential(lambda x: trip("forward", x), network()).eval()
+    with pytest.raises(error, match=r"^mine$"):
+        fit(
+            *(model, X, words),
+            batch_size=None,
+            optimizer=Tripping,
+            loss=lambda p, t: trip("loss", losses.binary_cross_entropy(p, t)),
+            on_epoch=lambda _: trip("on_epoch", epochs.append(1)),
+        )
+    fit(reference, X, words, batch_size=None, epochs=2)
+    assert_allclose(weights(model), weights(reference))
+    assert model.classes.tolist() == ["a", "b"] and not model.training
+    assert not any(p.grad.any() for p in model.parameters())
+
+
+@pytest.mark.parametrize(
+    ("loss", "message"),
+    [
+        (lambda p, t: (p - 9).log().mean(), "rate is not the cause. It starts at the op 'log'"),
+        (lambda p, t: (p + 2).log().mean(), "'log', which got a number that it is not defined for"),
+        (lambda p, t: (p * 0).sqrt().mean(), "gradient of layers.0.weight.*infinitely steep"),
+    ],
+)
+def test_a_loss_that_is_not_finite_blames_its_real_cause(loss, message):
+    with pytest.raises(FloatingPointError, match=message):
+        fit(network("identity"), X, Y, loss=loss, seed=0)
+
+
+def test_an_output_that_left_the_graph_is_named_as_such():
+    with pytest.raises(RuntimeError, match=r"keep \.data"):
+        fit(Sequential(network(), lambda p: p.data), X, Y)
