@@ -15,6 +15,7 @@ from tinygrad_edu import (
     MLP,
     SGD,
     Adam,
+    Layer,
     Module,
     Neuron,
     Optimizer,
@@ -395,3 +396,27 @@ def test_a_loss_that_is_not_finite_blames_its_real_cause(loss, message):
 def test_an_output_that_left_the_graph_is_named_as_such():
     with pytest.raises(RuntimeError, match=r"keep \.data"):
         fit(Sequential(network(), lambda p: p.data), X, Y)
+
+
+class Moody(Module):
+    """It leaves a parameter out of the steps with the short last batch."""
+
+    def __init__(self):
+        self.net, self.gain = network("identity"), Value(1.0)
+
+    def forward(self, x):
+        return self.net(x) * (1 if len(x) == 18 else self.gain)
+
+
+@pytest.mark.parametrize("make", [network, functools.partial(network, dtype=np.float32), Moody])
+def test_the_default_optimizer_takes_adams_steps_to_the_last_digit(make):
+    default, plain = make(), make()
+    fit(default, X, Y, epochs=5, seed=0)
+    fit(plain, X, Y, epochs=5, seed=0, optimizer=Adam(plain.parameters(), 0.01))
+    assert_array_equal(weights(default), weights(plain), strict=True)
+
+
+def test_a_sure_mistake_of_a_softmax_has_its_exact_loss():
+    layer = Layer(1, 2, "softmax")
+    layer.weight.data = [[0], [-1000]]
+    assert fit(layer, [[1]], [1], epochs=2, optimizer="sgd", lr=1).loss == [1000, 996]
