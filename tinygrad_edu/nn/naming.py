@@ -35,10 +35,13 @@ class FoundLayer(NamedTuple):
 def find_layers(result: Value) -> list[FoundLayer]:
     """The layers behind `result`, first to last: each matrix product with a Module's parameter."""
     nodes = ancestry(result)
+    products = [node for node in nodes if node.op in (more_ops.linear, ops.matmul) and node.inputs]
+    if not products:
+        return []
     goes_into = {x: node for node in reversed(nodes) for x in node.inputs}  # the first use counts
     layers: list[FoundLayer] = []
     numbers: dict[Value, int] = {}  # by weight, so that a layer that is used again keeps its name
-    for z in nodes:
+    for z in products:
         factors = _input_and_weight(z)
         if factors is None:
             continue
@@ -60,8 +63,6 @@ def _is_held(x: Value) -> bool:
 
 
 def _input_and_weight(node: Value) -> tuple[Value, Value] | None:
-    if not node.inputs or node.op not in (more_ops.linear, ops.matmul):
-        return None
     x, weight = node.inputs[:2]
     if weight.inputs and weight.op is more_ops.transpose:
         weight = weight.inputs[0]

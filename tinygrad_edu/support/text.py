@@ -1,5 +1,7 @@
-"""Numbers and tables as short text."""
+"""Numbers, arrays and tables as short text."""
 
+import itertools
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
@@ -21,15 +23,53 @@ def number(x: Any, digits: int = 4) -> str:
 
 
 def preview(x: Any, room: int = 20) -> str:
-    """A scalar, or as many of an array's first elements as fit in about `room` characters."""
+    """A scalar or an array on one line. Past two elements, it is cut at about `room` characters."""
     if not np.ndim(x):
         return number(x)
-    items = [number(item, 3) for item in x.flat[:6]]
+    items = [preview(item, room) if x.ndim > 1 else number(item, 3) for item in x[:6]]
     while True:
-        words = ", ".join(items if len(items) == x.size else [*items, "…"])
-        if len(words) <= room or len(items) <= 1:
+        words = ", ".join(items if len(items) == len(x) else [*items, "…"])
+        if len(words) <= room or len(items) <= 2:
             return f"[{words}]"
         items.pop()
+
+
+def as_matrix(x: Any) -> Any:
+    """An array as rows and columns: a vector is one row, and a stack goes one under the other."""
+    x = np.atleast_2d(x)
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def corner(x: Any, most: int = 8) -> Any:
+    """What shows of a matrix: an axis of up to `most` in full, and half that of a longer one."""
+    matrix = as_matrix(x)
+    rows, columns = (length if length <= most else most // 2 for length in matrix.shape)
+    return matrix[:rows, :columns]
+
+
+def grid(x: Any, most: int = 8) -> list[list[str]]:
+    """The `corner` of an array as rows of text, with dots where it is cut."""
+    if not np.size(x):
+        return [["empty"]]
+    shown, (height, width) = corner(x, most), as_matrix(x).shape
+    rows = [[number(cell, 3) for cell in row] for row in shown]
+    if shown.shape[0] < height:
+        rows.append(["⋮"] * shown.shape[1])
+    if shown.shape[1] < width:
+        rows = [[*row, "…"] for row in rows]
+    return rows
+
+
+def block(x: Any) -> str:
+    """A scalar, or an array as lines of aligned columns, and its shape where they do not tell."""
+    if not np.ndim(x):
+        return number(x)
+    rows = grid(x)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [f"[{' '.join(map(str.rjust, row, widths))}]" for row in rows]
+    if x.ndim > 2 or corner(x).size < x.size:
+        lines.append(f"shape {x.shape}")
+    return "\n".join(lines)
 
 
 class Rows(list[_Row]):
@@ -40,7 +80,10 @@ class Rows(list[_Row]):
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left_out: int = 0) -> str:
-    cells = [header, *rows]
+    """Aligned columns. A cell can have several lines."""
+    cells: list[Sequence[str]] = [header]
+    for row in rows:
+        cells += itertools.zip_longest(*(cell.split("\n") for cell in row), fillvalue="")
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
     lines.insert(1, "  ".join("-" * width for width in widths))
