@@ -12,15 +12,34 @@ def test_the_table_shows_each_step_and_leaves_grad_alone():
     loss = a * b + a**2
     loss.label = "L"
     assert str(explain(loss)).split("\n") == [
-        "node         to  gradient  × local  = share  running sum",
-        "-----------  --  --------  -------  -------  -----------",
-        "L = v1 + v2  v1  1         1        1",
-        "L = v1 + v2  v2  1         1        1",
-        "v2 = a ** 2  a   1         4        4",
-        "v1 = a × b   a   1         -3       -3       1",
-        "v1 = a × b   b   1         2        2",
+        "node         to  gradient  × local    = share  running sum",
+        "-----------  --  --------  ---------  -------  -----------",
+        "L = v1 + v2  v1  1         1          1",
+        "L = v1 + v2  v2  1         1          1",
+        "v2 = a ** 2  a   1         2 × a = 4  4",
+        "v1 = a × b   a   1         b = -3     -3       1",
+        "v1 = a × b   b   1         a = 2      2",
     ]
     assert a.grad == loss.grad == 0
+
+
+def test_a_matrix_prints_as_rows_and_columns():
+    A, B = Value([[1, 2], [3, 4]], "A"), Value([[5, 6], [7, 80]], "B", requires_grad=False)
+    assert str(explain((A @ B).sum())).split("\n")[2:] == [
+        "v2 = sum(v1)  v1  1         1              [1 1]",
+        "                                           [1 1]",
+        "v1 = A @ B    A   [1 1]     rule: g @ B.T  [11 87]",
+        "                  [1 1]                    [11 87]",
+    ]
+
+
+def test_wide_matrices_go_one_under_the_other_and_large_ones_show_a_corner():
+    x = Value(np.linspace(1, 2, 8 * 30).reshape(30, 8), "x")
+    lines = str(explain(x.tanh().sum())).split("\n")
+    assert max(map(len, lines)) <= 100
+    assert "  × local      1 − v1² =" in lines and lines[-1].strip() == "shape (30, 8)"
+    first_row = lines[-6].removeprefix("  = share").strip(" []").split()
+    assert first_row == [number(slope, 3) for slope in 1 - np.tanh(x.data[0]) ** 2]
 
 
 def test_the_steps_of_every_expression_add_up_to_the_engines_gradients():
@@ -58,3 +77,4 @@ def test_numbers_are_short():
     numbers = -0.0, 1e-12, 1e12, np.nan, -np.inf, 0.21391, 12345.6
     assert [number(x) for x in numbers] == ["0", "1e-12", "1e12", "nan", "-inf", "0.2139", "12346"]
     assert preview(np.arange(1, 99) / 3) == "[0.333, 0.667, 1, …]"
+    assert preview(np.array([[1, 2], [3, 4]]) / 7, 5) == "[[0.143, 0.286], [0.429, 0.571]]"

@@ -1,7 +1,7 @@
 """What the diagrams share: colours, safe text, and saving."""
 
 import html
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import graphviz
@@ -11,7 +11,7 @@ from ..support.files import write_file
 from .rendering import render
 
 # Blue and vermilion, which colour-blind readers tell apart. Shapes and dashes repeat each message.
-BLUE, VERMILION, INK, GREY = "#0072b2", "#b34700", "#1a1a1a", "#5f6b76"
+BLUE, VERMILION, GREEN, INK, GREY = "#0072b2", "#b34700", "#00785a", "#1a1a1a", "#5f6b76"
 PALE_BLUE, PALE_GREY, PALE_YELLOW = "#d6e9f8", "#e9ecef", "#fdf0c2"
 MAX_LABEL = 200  # characters
 
@@ -72,3 +72,11 @@ def label(*lines: str) -> str:
     """Lines from `text`, one under the other."""
     rows = "".join(f"<tr><td>{line}</td></tr>" for line in lines)
     return f'<<table border="0" cellspacing="0" cellpadding="1">{rows}</table>>'
+
+
+def cells(rows: Sequence[Sequence[str]], color: str, size: int) -> str:
+    """Rows and columns of words, as one line for `label`."""
+    gap = '<td width="5"></td>'
+    lines = [gap.join(f"<td>{text(cell, color, size)}</td>" for cell in row) for row in rows]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<table border="0" cellspacing="0" cellpadding="1">{body}</table>'

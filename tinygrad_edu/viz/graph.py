@@ -5,27 +5,36 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..engine import ancestry
 from ..support.checks import check_count
-from ..support.text import preview
-from ..teaching.notation import factor, matrix_rule, name_nodes, title
-from ..teaching.steps import check_value, local_derivatives
+from ..support.text import counted, grid, number
+from ..teaching.arithmetic import factor
+from ..teaching.notation import name_nodes, title
+from ..teaching.slopes import Slope, slopes
+from ..teaching.steps import check_value
 from ..value import Value
 from .diagram import (
     BLUE,
     GREY,
+    INK,
     MAX_LABEL,
     PALE_BLUE,
     PALE_GREY,
     PALE_YELLOW,
     VERMILION,
     Diagram,
+    cells,
     label,
     text,
 )
 
+Rows = list[list[str]]
+
 MAX_NODES = 60
-GRADIENT_ROOM = 12  # characters; with the word before it, as wide as the value above
+LONGEST_FORMULA = 32  # characters on an edge. `explain` and the walkthrough show longer ones.
+SMALL = 24  # elements. A box shows less of a larger array, so that a network still fits a slide.
 STYLES = {
     "input": {"style": "filled", "fillcolor": PALE_GREY},
     "parameter": {"style": "filled,rounded,bold", "fillcolor": PALE_BLUE, "color": BLUE},
@@ -42,10 +51,21 @@ def draw(value: Value, *, max_nodes: int = MAX_NODES) -> Diagram:
     part nearest to `value`, and says what it left out.
     """
     view = View(value, max_nodes)
-    # Before this graph's own backward pass, a parameter's gradient belongs to an older graph.
-    if not value.gradient:
-        return view.diagram({})
-    return view.diagram({x: x.gradient.numbers for x in view.ids if x.requires_grad and x.gradient})
+    gradients = {}
+    if value.gradient:  # before this graph's own backward pass, any gradient is an older graph's
+        reached = [x for x in view.ids if x.requires_grad]
+        gradients = {x: gradient_rows(x.gradient.numbers) for x in reached if x.gradient}
+    diagram = view.diagram(gradients)
+    notice = [text(view.notice, bold=True)] if view.notice else []
+    diagram.digraph.attr(label=label(_legend({view.kind(x) for x in view.ids}), *notice))
+    return diagram
+
+
+def gradient_rows(gradient: Any) -> Rows:
+    """A gradient as a node's box shows it."""
+    if not np.ndim(gradient):
+        return [[f"grad {number(gradient)}"]]
+    return [["grad"], *_rows(gradient)]
 
 
 class View:
@@ -53,13 +73,18 @@ class View:
 
     def __init__(self, result: Value, max_nodes: int) -> None:
         check_value(result)
-        self.result, self.max_nodes = result, check_count("max_nodes", max_nodes)
+        check_count("max_nodes", max_nodes)
+        self.result = result
         nodes = ancestry(result)
         shown = set(nodes) if len(nodes) <= max_nodes else _nearest(result, max_nodes)
-        self.left_out = len(nodes) - len(shown)
+        self.notice = ""
+        if len(shown) < len(nodes):
+            left_out = counted(len(nodes) - len(shown), "earlier node")
+            self.notice = f"Left out: {left_out} (max_nodes={max_nodes})."
         self.ids = {x: f"n{i}" for i, x in enumerate(x for x in nodes if x in shown)}
         self.names = name_nodes(list(self.ids))
         self.edges = {node: _edges(node, shown) for node in shown}
+        self.slopes = {node: slopes(node, self.names) for node in shown if node.inputs}
         # What the forward pass saw, even if an optimizer has stepped since.
         self.numbers = {x: x.result if x.inputs else x.numbers for x in shown}
         for node in self.ids:
@@ -72,56 +97,56 @@ class View:
             return "parameter"
         return "input" if node.requires_grad or node.label else "constant"
 
-    def diagram(self, gradients: Mapping[Value, Any]) -> Diagram:
+    def diagram(self, gradients: Mapping[Value, Rows]) -> Diagram:
         diagram = Diagram(rankdir="LR", ranksep="0.1", nodesep="0.22")
         graph = diagram.digraph
         graph.node_attr.update(shape="box", margin="0.1,0.05", width="0.5", height="0.3")
         graph.edge_attr.update(arrowsize="0.7")
         for node, name in self.ids.items():
-            lines = self._lines(node, gradients)
-            graph.node(
-                name, label(*lines), id=name, tooltip=self.kind(node), **STYLES[self.kind(node)]
-            )
-            edges, factors = self.edges[node], local_derivatives(node) if node.inputs else []
-            for i, x in edges:
-                rule = matrix_rule(node, i, self.names) if x.requires_grad else None
-                graph.edge(self.ids[x], name, _edge_label(factors[i], rule), id=f"{name}_{i}")
-            if hidden := len(node.inputs) - len(edges):
-                words = text(f"… {hidden:,} more input{'s' * (hidden > 1)}", GREY, 12)
+            lines, kind = self._lines(node, gradients.get(node)), self.kind(node)
+            graph.node(name, label(*lines), id=name, tooltip=kind, **STYLES[kind])
+            for i, x in self.edges[node]:
+                words = _edge_label(self.slopes[node][i], f"∂{self.names[node]}/∂{self.names[x]}")
+                graph.edge(self.ids[x], name, words, id=f"{name}_{i}")
+            if hidden := len(node.inputs) - len(self.edges[node]):
+                words = text(f"… {counted(hidden, 'more input')}", GREY, 12)
                 graph.node(f"{name}_more", label(words), shape="plain")
                 graph.edge(f"{name}_more", name, style="dotted")
-        graph.attr(label=self._legend())
         return diagram
 
-    def _lines(self, node: Value, gradients: Mapping[Value, Any]) -> list[str]:
-        heading, numbers = title(node, self.names), preview(self.numbers[node], 17)
-        size = 12 if node.ndim else 14
-        parts = [heading]
-        if node.inputs and len(heading) > 18:  # a label alone is never broken
-            parts = _wrap(heading)
-        lines = [text(part, size=size if len(parts) == 1 else 12, bold=True) for part in parts]
+    def _lines(self, node: Value, gradient: Rows | None) -> list[str]:
+        heading, numbers = title(node, self.names), self.numbers[node]
+        lines = [text(heading, bold=True)]
+        if node.inputs and len(heading) > (24 if node.size > 2 else 18):  # a label is never broken
+            lines = [text(part, size=12, bold=True) for part in _wrap(heading)]
         if node.ndim:
-            lines.append(text(f"shape {node.shape}", GREY, 12))
-        if numbers != heading:
-            lines.append(text(numbers, size=size))
-        if node in gradients:
-            lines.append(text(f"grad {preview(gradients[node], GRADIENT_ROOM)}", VERMILION, size))
+            lines += [text(f"shape {node.shape}", GREY, 11), cells(_rows(numbers), INK, 12)]
+        elif number(numbers) != heading:
+            lines.append(text(number(numbers)))
+        if gradient:
+            lines.append(text(gradient[0][0], VERMILION, 12 if node.ndim else 14))
+            if node.ndim:
+                lines.append(cells(gradient[1:], VERMILION, 12))
         return lines
 
-    def _legend(self) -> str:
-        kinds = {self.kind(node) for node in self.ids} - {"step"}
-        cells = []
-        for kind in (kind for kind in STYLES if kind in kinds):
-            color, fill = STYLES[kind].get("color", GREY), STYLES[kind].get("fillcolor", "white")
-            dashes = ' style="dashed"' * (kind == "constant")
-            look = f'border="1" color="{color}" bgcolor="{fill}"{dashes}'
-            cells.append(f"<td {look}>{text(kind, size=11)}</td>")
-        cells.append(f"<td>{text('× local derivative', VERMILION, 11)}</td>")
-        lines = [f'<table border="0" cellspacing="6"><tr>{"".join(cells)}</tr></table>']
-        if self.left_out:
-            note = f"Left out: {self.left_out:,} earlier nodes (max_nodes={self.max_nodes})."
-            lines.append(text(note, bold=True))
-        return label(*lines)
+
+def _rows(array: Any) -> Rows:
+    return grid(array, most=8 if array.size <= SMALL else 6)
+
+
+def _legend(kinds: set[str]) -> str:
+    keys = []
+    for kind, style in STYLES.items():
+        if kind in kinds and kind != "step":
+            color, fill = style.get("color", GREY), style.get("fillcolor", "white")
+            look = f'border="1" color="{color}" bgcolor="{fill}"'
+            if kind == "constant":
+                look += ' style="dashed"'
+            keys.append(f"<td {look}>{text(kind, size=11)}</td>")
+    keys.append(
+        f"<td>{text('× local derivative; g: the gradient that comes back', VERMILION, 11)}</td>"
+    )
+    return f'<table border="0" cellspacing="6"><tr>{"".join(keys)}</tr></table>'
 
 
 def _edges(node: Value, shown: set[Value]) -> list[tuple[int, Value]]:
@@ -140,12 +165,18 @@ def _wrap(formula: str, room: int = 16) -> list[str]:
     return lines
 
 
-def _edge_label(local: Any, rule: str | None) -> str | None:
-    if local is None:
-        return rule and label(text(rule, VERMILION, 11))
-    if local.size and (local == local.flat[0]).all():
-        local = local.flat[0]
-    return label(text(f"× {factor(preview(local, 0))}", VERMILION, 11 if local.ndim else 13))
+def _edge_label(slope: Slope, symbol: str) -> str | None:
+    """Where the local derivative comes from and, if it is one number, that number."""
+    local, words = slope
+    if len(words) > LONGEST_FORMULA:
+        words = ""
+    last = []
+    if slope.uniform is not None:
+        last = [text(f"× {factor(number(slope.uniform))}", VERMILION, 13)]
+    elif local is not None:
+        words = f"× {slope.as_factor if words else symbol}"
+    lines = [text(part, VERMILION, 11) for part in _wrap(words, 18) if part] + last
+    return label(*lines) if lines else None
 
 
 def _nearest(result: Value, max_nodes: int) -> set[Value]:

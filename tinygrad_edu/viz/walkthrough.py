@@ -1,39 +1,17 @@
-"""A page that steps through the forward and the backward pass."""
+"""A page that steps through a graph's forward and backward pass."""
 
-import html
+import collections
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from importlib.resources import files
-from pathlib import Path
-from string import Template
 from typing import Any
 
-from ..support.files import write_file
-from ..support.text import preview
-from ..teaching.notation import factor, formula, matrix_rule, title
-from ..teaching.steps import Step, trace
-from ..value import Value
-from .diagram import VERMILION, FilePath, checked_path, printable
-from .graph import GRADIENT_ROOM, MAX_NODES, View
-
-
-@dataclass
-class Walkthrough:
-    """One self-contained web page, in `html`. It shows in a notebook."""
-
-    html: str = field(repr=False)
-
-    def save(self, path: FilePath) -> Path:
-        """Write an .html file, and return its path."""
-        return write_file(checked_path(path, (".html", ".htm")), self.html.encode())
-
-    def _repr_html_(self) -> str:
-        # A frame of its own keeps each page's ids, styles and keys apart from the others'.
-        return (
-            '<div><iframe title="Backpropagation, step by step" sandbox="allow-scripts" '
-            f'style="width:100%;height:580px;border:0" srcdoc="{html.escape(self.html)}">'
-            "</iframe></div>"
-        )
+from ..ops import Numbers
+from ..teaching.notation import title
+from ..teaching.steps import Trace, trace
+from ..value import Value, dense
+from . import graph_words as words
+from .diagram import INK, VERMILION
+from .graph import MAX_NODES, Rows, View, gradient_rows
+from .page import Slide, Walkthrough, line, page
 
 
 def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -> Walkthrough:
@@ -42,72 +20,75 @@ def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -
     No `.grad` is touched. A graph of more than `max_nodes` nodes is cut down as in `draw`.
     """
     view = View(value, max_nodes)
-    start = value.seed(seed)
     drawn = {(node, position) for node, edges in view.edges.items() for position, _ in edges}
-    backward = trace(value, seed, only=drawn)
-    gradients = {value: start} | {step.input: step.total for step in backward}
-    items = [*_forward(view), *_backward(view, start, backward)]
-    assets = files(__package__)
-    page = Template((assets / "walkthrough.html").read_text("utf-8")).substitute(
-        css=(assets / "walkthrough.css").read_text("utf-8"),
-        script=(assets / "walkthrough.js").read_text("utf-8"),
-        svg=view.diagram(gradients)._repr_svg_(),
-        gradient_color=VERMILION,
-        steps="\n".join(items),
-    )
-    return Walkthrough(page)
+    backward = _Backward(view, trace(value, seed, only=drawn))
+    slides = [*_forward(view), *backward.slides()]
+    key = "Click a cell of a result to see what made it." if any(x.ndim for x in view.ids) else ""
+    return page(view.diagram(backward.widest), slides, view.notice, key)
 
 
-def _forward(view: View) -> Iterator[str]:
-    given = " ".join(name for node, name in view.ids.items() if not node.inputs)
-    yield _item("Forward", "The inputs are given.", "Each step computes one node.", values=given)
+def _forward(view: View) -> Iterator[Slide]:
+    advice = line("Each step computes one node. Click a node to go to its steps.")
+    yield Slide("Forward", "The inputs are given", [advice])
     for node, name in view.ids.items():
         if node.inputs:
-            operands = [preview(view.numbers[x]) for x in node.inputs[:4]]
-            arithmetic = f"{formula(node, operands)} = {preview(view.numbers[node])}"
-            edges = " ".join(f"{name}_{i}" for i, _ in view.edges[node])
-            yield _item(
-                "Forward", title(node, view.names), arithmetic, values=name, lit=f"{name} {edges}"
-            )
+            lit = [name]
+            for position, x in view.edges[node]:
+                lit += [view.ids[x], f"{name}_{position}"]
+            shows = [f"#{name}", f'#{name} text[fill="{INK}"]:not([font-weight])']
+            heading = title(node, view.names)
+            yield Slide("Forward", heading, words.forward(view, node), lit, [name], shows)
 
 
-def _backward(view: View, seed: Any, steps: list[Step]) -> Iterator[str]:
-    result, name = view.names[view.result], view.ids[view.result]
-    start = f"∂{result}/∂{result} = 1" if (seed == 1).all() else f"seed = {preview(seed)}"
-    gradient = {"node": name, "grad": preview(seed, GRADIENT_ROOM)}
-    yield _item("Backward", "Start at the result.", start, lit=name, **gradient)
-    totals: dict[Value, Any] = {}
-    for step in steps:
-        y, x = view.names[step.node], view.names[step.input]
-        incoming, share = preview(step.incoming), preview(step.share)
-        if step.local is None:
-            rule = f"∂{result}/∂{y} goes back to {x}, through {title(step.node, view.names)}"
-            words = matrix_rule(step.node, step.position, view.names) or "the op's rule"
-            arithmetic = f"g = {incoming}, so {words} gives {share}"
-        else:
-            rule = f"To {x}: ∂{result}/∂{y} × ∂{y}/∂{x}, where {title(step.node, view.names)}"
-            spread = step.input.size < step.node.size
-            equals = ", summed over the repeats =" if spread else " ="
-            arithmetic = f"{incoming} × {factor(preview(step.local))}{equals} {share}"
-        total = preview(step.total)
-        if view.left_out and (step.input in totals or total != share):
-            arithmetic += f". With the other paths so far: {total}"
-        elif step.input in totals:
-            arithmetic += f". Paths meet: {preview(totals[step.input])} + {factor(share)} = {total}"
-        totals[step.input] = step.total
-        name, edge = view.ids[step.input], f"{view.ids[step.node]}_{step.position}"
-        yield _item(
-            "Backward",
-            rule,
-            arithmetic,
-            lit=f"{name} {edge}",
-            edge=edge,
-            node=name,
-            grad=preview(step.total, GRADIENT_ROOM),
-        )
+class _Backward:
+    """The backward slides, and the gradients that the boxes hold as they go by."""
 
+    def __init__(self, view: View, traced: Trace) -> None:
+        self.view, self.traced = view, traced
+        self.so_far: dict[Value, Numbers] = {}
+        self.widest: dict[Value, Rows] = {}  # each box must have room for every running sum
+        self.paths = collections.Counter([step.input for step in traced.steps])
+        self.paths.update(traced.unlisted.keys())
 
-def _item(phase: str, rule: str, arithmetic: str, **data: str) -> str:
-    attributes = "".join(f' data-{key}="{html.escape(words)}"' for key, words in data.items())
-    lines = "".join(f"<p>{html.escape(printable(words))}</p>" for words in (rule, arithmetic))
-    return f'<li data-phase="{phase}"{attributes} hidden>{lines}</li>'
+    def slides(self) -> Iterator[Slide]:
+        view, gradients = self.view, self.traced.gradients
+        seed = gradients[view.result]
+        yield self._slide("Start at the result", words.start(view, seed), view.result, seed)
+        for node in reversed(view.ids):
+            if node in self.traced.unlisted:  # a gradient is complete before it is passed on
+                share, total = dense(self.traced.unlisted[node]), dense(gradients[node])
+                body = words.paths_meet(view, node, self.so_far.get(node), share, total, True)
+                heading = f"Paths that are not drawn also lead to {view.names[node]}"
+                yield self._slide(heading, body, node, total)
+            yield from self._through(node)
+
+    def _through(self, node: Value) -> Iterator[Slide]:
+        view = self.view
+        for step in (step for step in self.traced.steps if step.node is node):
+            x, edge = step.input, f"{view.ids[node]}_{step.position}"
+            self.paths[x] -= 1
+            before, complete = self.so_far.get(x), not self.paths[x]
+            heading = f"Back through {title(node, view.names)}, to {view.names[x]}"
+            body = words.backward(view, step, only_path=before is None and complete)
+            meeting = []
+            if before is not None:
+                meeting = words.paths_meet(view, x, before, step.share, step.total, complete)
+            if meeting and x.ndim:  # two rows of matrices would not fit one slide
+                slide = self._slide(heading, body, x, before)
+            else:
+                slide = self._slide(heading, body + meeting, x, step.total)
+            slide.lit, slide.about = [*slide.lit, edge, view.ids[node]], [*slide.about, edge]
+            slide.shows = [*slide.shows, f"#{edge} text"]
+            yield slide
+            if meeting and x.ndim:
+                yield self._slide(f"Paths meet at {view.names[x]}", meeting, x, step.total)
+
+    def _slide(self, heading: str, body: list[str], node: Value, gradient: Numbers) -> Slide:
+        """A slide that leaves this gradient in the node's box."""
+        name, rows = self.view.ids[node], gradient_rows(gradient)
+        self.so_far[node] = gradient
+        pairs = zip(rows, self.widest.get(node, rows), strict=True)
+        self.widest[node] = [[max(x, key=len) for x in zip(*pair, strict=True)] for pair in pairs]
+        texts = f'#{name} text[fill="{VERMILION}"]'
+        writes = {texts: [cell for row in rows for cell in row]}
+        return Slide("Backward", heading, body, [name], [name], [texts], writes=writes)
