@@ -1,29 +1,46 @@
-"""The walkthrough in real headless Chromium. `make test-browser` runs these."""
+"""Both kinds of walkthrough in real headless Chromium. `make test-browser` runs these."""
 
+import re
 import shutil
 
+import numpy as np
 import pytest
+from reading import worked_example, xor_loss
 
-from tinygrad_edu import Value
+from tinygrad_edu import MLP, SGD, Value, losses, stack
+from tinygrad_edu.engine import ancestry
+from tinygrad_edu.support.text import number
 from tinygrad_edu.viz import walkthrough
+from tinygrad_edu.viz.graph import View
+from tinygrad_edu.viz.network_walkthrough import walkthrough_network
 
 pytestmark = pytest.mark.browser
+PHONE, TURNED = {"width": 360, "height": 640}, {"width": 640, "height": 360}
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
+        yield playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        page, problems = browser.new_page(offline=True), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda r: r.url.startswith("file:") or problems.append(r.url))
-        yield page
-        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(offline=True, reduced_motion="reduce"), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda r: r.url.startswith("file:") or problems.append(r.url))
+    yield page
+    page.close()
     assert problems == []
+
+
+@pytest.fixture
+def visit(page, tmp_path):
+    return lambda steps: page.goto(steps.save(tmp_path / "steps.html").as_uri())
 
 
 def example(label="b"):
@@ -33,47 +50,184 @@ def example(label="b"):
     return walkthrough(loss)
 
 
-def arithmetic(page):
-    return page.locator("li:visible p").last.inner_text()
+def chain(length):
+    x = y = Value(0.7, "x")
+    for _ in range(length):
+        y = (y * x).sin() + x
+    return y
+
+
+def each_step(page):
+    for position in range(int(page.get_attribute("#slider", "max")) + 1):
+        yield position
+        page.keyboard.press("ArrowRight")
+
+
+def lines(page):
+    return page.locator("li:visible p").all_text_contents()
 
 
 def visible_text(page, node):
     return page.locator(f"#{node} text:visible").all_text_contents()
 
 
-def test_stepping_through_both_passes(page, tmp_path):
-    page.goto(example().save(tmp_path / "steps.html").as_uri())
+def out_of_view(page, selector):
+    """The ids of those parts that are cut off, by the window or by a frame that scrolls."""
+    return page.eval_on_selector_all(
+        selector,
+        """parts => parts.filter((part) => {
+            const box = part.getBoundingClientRect();
+            const frame = part.closest("#picture, #steps, body").getBoundingClientRect();
+            return box.left < frame.left - 1 || box.right > Math.min(frame.right, innerWidth) + 1
+                || box.top < frame.top - 1 || box.bottom > Math.min(frame.bottom, innerHeight) + 1;
+        }).map((part) => part.id || part.textContent)""",
+    )
+
+
+def test_stepping_through_both_passes(page, visit):
+    visit(example())
     assert visible_text(page, "n2") == ["v1 = a × b"]
     seen = []
     for _ in range(7):
         page.click("#next")
         edges = [edge.get_attribute("id") for edge in page.locator(".edge.lit").all()]
-        seen.append((arithmetic(page), sorted(edges), visible_text(page, "n0")[2:]))
+        seen.append((lines(page)[-1], sorted(edges), visible_text(page, "n0")[2:]))
     assert seen == [
-        ("2 × (-3) = -6", ["n2_0", "n2_1"], []),
-        ("(-6) + 2 = -4", ["n3_0", "n3_1"], []),
+        ("v1 = 2 × (-3) = -6", ["n2_0", "n2_1"], []),
+        ("L = (-6) + 2 = -4", ["n3_0", "n3_1"], []),
         ("∂L/∂L = 1", [], []),
-        ("1 × 1 = 1", ["n3_0"], []),
-        ("1 × 1 = 1", ["n3_1"], ["grad 1"]),
-        ("1 × (-3) = -3. Paths meet: 1 + (-3) = -2", ["n2_0"], ["grad -2"]),
-        ("1 × 2 = 2", ["n2_1"], ["grad -2"]),
+        ("share = ∂L/∂L × ∂L/∂v1 = 1 × 1 = 1", ["n3_0"], []),
+        ("share = ∂L/∂L × ∂L/∂a = 1 × 1 = 1", ["n3_1"], ["grad 1"]),
+        ("Paths meet: ∂L/∂a = sum so far + share = 1 + (-3) = -2", ["n2_0"], ["grad -2"]),
+        ("∂L/∂b = ∂L/∂v1 × ∂v1/∂b = 1 × 2 = 2", ["n2_1"], ["grad -2"]),
     ]
     assert page.inner_text("h1") == "Backward pass · step 8 of 8"
 
 
-def test_keys_slider_and_play(page, tmp_path):
+@pytest.mark.parametrize("make", [lambda: stack([Value(1)] * 6).sum(), lambda: chain(30)])
+def test_a_cut_down_graph_ends_on_the_engines_gradients(page, visit, make):
+    y = make()
+    visit(walkthrough(y))
+    for _ in each_step(page):
+        assert out_of_view(page, "#notice") == []
+    assert ("Left out" in page.inner_text("#notice")) == (len(ancestry(y)) > 60)
+    y.backward()
+    for node, name in View(y, 60).ids.items():
+        assert visible_text(page, name)[-1].removeprefix("grad ") == number(np.ravel(node.grad)[-1])
+
+
+def test_matrices_show_the_engines_numbers_and_a_cell_its_row_and_column(page, visit):
+    model, loss = xor_loss()
+    visit(walkthrough(loss))
+    page.click("#n0")  # the first layer's weights
+    result = page.locator("li:visible table").last.locator("td")
+    gradient = [number(x, 3) for x in model.layers[0].weight.grad.flat]
+    assert result.all_text_contents() == gradient == visible_text(page, "n0")[-8:]
+    result.nth(5).click()
+    z1 = next(node for node in ancestry(loss) if node.inputs)
+    row, column = [number(x, 3) for x in z1.grad[:, 2]], ["0", "1", "0", "1"]
+    assert page.locator("li:visible .used").all_text_contents() == row + column
+    assert re.fullmatch(rf"∂loss/∂w1\[2, 1\] ≈ .* × 1 . {gradient[5]}", lines(page)[-1])
+
+
+@pytest.mark.parametrize("sizes", [[2, 2, 2], [5, 12, 3]])
+def test_a_training_step_shows_the_engines_numbers(page, visit, sizes):
+    model, x, target = MLP(sizes, seed=0), np.linspace(-1, 2, sizes[0]), np.ones(sizes[-1])
+    visit(walkthrough_network(model, x, target, lr=0.5, max_neurons=4))
+    hidden, last = model.layers
+    z = hidden.weighted_sum(x)
+    loss = losses.mse(last(z.tanh()), target)
+    loss.backward()
+    assert visible_text(page, "n1_1") == visible_text(page, "delta1_1") == []
+    expected = {
+        "Neuron h2": ("n1_1", [f"z {number(z.data[1])}", number(np.tanh(z.data[1]))]),
+        "How wrong is it?": ("loss", ["loss", number(loss.data)]),
+        "δ of h2, which is also the gradient of its bias": (
+            "delta1_1",
+            [f"δ = {number(z.grad[1])}"],
+        ),
+    }
+    for j, i in np.ndindex(2, 2):
+        tag = [number(hidden.weight.data[j, i]), f"grad {number(hidden.weight.grad[j, i])}"]
+        expected[f"The weight from x{i + 1} to h{j + 1}"] = f"w1_{j}_{i}", tag
+    SGD(model.parameters(), 0.5).step()
+    for _ in each_step(page):
+        title = page.inner_text("li:visible h2")
+        if title in expected:
+            part, texts = expected.pop(title)
+            assert visible_text(page, part) == texts
+            assert lines(page)[-1].split()[-1] == texts[-1].split()[-1]
+        if title.startswith("h2: new"):
+            new = float(visible_text(page, "w1_1_0")[0])
+            assert new == pytest.approx(hidden.weight.data[1, 0], rel=5e-4)
+    assert expected == {}
+    assert visible_text(page, "loss")[1] == number(losses.mse(model(x), target).data)
+    page.keyboard.press("Home")
+    assert visible_text(page, "loss") == ["loss"]
+
+
+def test_keys_buttons_slider_and_play(page, visit):
     page.clock.install()
-    page.goto(example().save(tmp_path / "steps.html").as_uri())
+    visit(example())
+    assert page.is_disabled("#back") and page.is_enabled("#next")
+    page.click("#next")
+    positions = []
+    for key in "Space", "End", "ArrowLeft", "Home", "PageDown":
+        page.keyboard.press(key)
+        positions.append(page.input_value("#slider"))
+    assert positions == ["2", "7", "6", "0", "1"]
     page.fill("#slider", "6")
-    page.keyboard.press("ArrowLeft")
-    assert visible_text(page, "n0") == ["a", "2", "grad 1"]
     page.click("#back")
-    page.keyboard.press("ArrowRight")
-    assert page.input_value("#slider") == "5"
+    assert visible_text(page, "n0") == ["a", "2", "grad 1"]
     page.click("#play")
     assert page.inner_text("#play") == "Pause"
     page.clock.run_for(10_000)
     assert (page.input_value("#slider"), page.inner_text("#play")) == ("7", "Play")
+    assert page.is_disabled("#next") and page.is_enabled("#back")
+
+
+def test_a_click_finds_a_weight_or_a_phase_and_a_reload_keeps_the_step(page, visit):
+    visit(walkthrough_network(*worked_example()))
+    page.click("#w1_1_0")
+    assert page.inner_text("li:visible h2") == "The weight from x1 to h2"
+    page.click("#w1_1_0")
+    page.reload()
+    assert page.inner_text("li:visible h2").startswith("h2: new")
+    page.click("#phases .backward")
+    assert page.inner_text("h1") == "Backward pass · step 7 of 23"
+    track, mark = (page.locator(x).bounding_box() for x in ("#slider", "#phases .backward"))
+    assert (mark["x"] - track["x"]) / track["width"] == pytest.approx(6 / 23, abs=0.01)
+
+
+@pytest.mark.parametrize(("length", "width", "height"), [(1, 1024, 768), (13, 1920, 1080)])
+def test_a_projector_closes_in_and_can_show_the_whole(page, visit, length, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    y = Value(0.7)
+    for _ in range(length):
+        y = (y * 1.5).sin()
+    visit(walkthrough(y))
+    for position in each_step(page):
+        scale = page.evaluate("document.querySelector('svg').getScreenCTM().a")
+        assert not position or 14 * scale > height / 36
+    page.click("#zoom")
+    assert out_of_view(page, ".node") == []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: walkthrough(chain(3)),
+        lambda: walkthrough(xor_loss()[1]),
+        lambda: walkthrough_network(xor_loss()[0], [1, 0], 1),
+    ],
+)
+def test_each_step_fits_a_phone_also_after_turning_it(page, visit, make):
+    visit(make())
+    for position in each_step(page):
+        for size in (PHONE, TURNED)[:: 1 if position % 2 else -1]:
+            page.set_viewport_size(size)
+            page.evaluate("new Promise(requestAnimationFrame)")
+            assert out_of_view(page, ".lit, li.current > *, nav > *") == []
 
 
 def test_two_share_a_notebook_and_labels_stay_text(page):
@@ -81,17 +235,13 @@ def test_two_share_a_notebook_and_labels_stay_text(page):
     page.set_content(example()._repr_html_() + example(label)._repr_html_())
     first, second = (page.frame_locator("iframe >> nth=" + i) for i in "01")
     second.locator("#next").click()
-    assert second.locator("li:visible p").first.inner_text() == f"v1 = a × {label}"
+    assert second.locator("li:visible h2").inner_text() == f"v1 = a × {label}"
     assert visible_text(second, "n1")[0] == label
     assert "step 1 of" in first.locator("h1").inner_text()
 
 
-def test_it_fits_a_phone(page, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 640})
-    y = Value(1).exp().sin().cos().tanh().exp().log()
-    page.goto(walkthrough(y).save(tmp_path / "steps.html").as_uri())
-    page.fill("#slider", "6")
-    for selector in "#next", "#slider", "li:visible", ".node.lit":
-        box = page.locator(selector).bounding_box()
-        assert box["x"] >= 0 and box["x"] + box["width"] <= 360 and box["y"] + box["height"] <= 640
-    assert page.locator(".node.lit text").first.bounding_box()["height"] >= 11
+def test_a_front_end_that_takes_the_frame_out_shows_what_to_do(page):
+    page.set_content(example()._repr_html_())
+    assert page.inner_text("body").strip() == ""
+    page.evaluate("document.querySelector('iframe').remove()")
+    assert "trust the notebook" in page.inner_text("body")

@@ -1,12 +1,11 @@
 import html
 import re
-from xml.etree import ElementTree
 
 import graphviz
 import numpy as np
 import pandas as pd
 import pytest
-from catalogue import CASES
+from reading import parts, size, slides, xor_loss
 
 from tinygrad_edu import (
     MLP,
@@ -19,7 +18,6 @@ from tinygrad_edu import (
     Standardize,
     Value,
     datasets,
-    losses,
     stack,
 )
 from tinygrad_edu.support.text import number
@@ -42,42 +40,26 @@ LABELS = [
 ]
 
 
-def parts(diagram, kind):
-    """The lines of text of each node or edge in the rendered SVG, by its Graphviz name."""
-    groups = ElementTree.fromstring(diagram._repr_svg_()).iterfind(f".//{{*}}g[@class='{kind}']")
-    return [(g.findtext("{*}title"), [t.text for t in g.iterfind(".//{*}text")]) for g in groups]
-
-
 def boxes(diagram):
     return {lines[0]: lines[1:] for _, lines in parts(diagram, "node")}
-
-
-def size(diagram):
-    return [
-        int(x)
-        for x in re.search(r'width="(\d+)pt" height="(\d+)pt"', diagram._repr_svg_()).groups()
-    ]
-
-
-def xor_loss():
-    X, y = datasets.gate("xor")
-    model = MLP([2, 4, 1], output="sigmoid", seed=0)
-    loss = losses.binary_cross_entropy(model(X), y)
-    loss.backward()
-    return model, loss
 
 
 def test_nodes_and_edges_carry_the_engines_numbers():
     a, b = Value(3, "a"), Value(0.7, "b")
     y = (a / b - 4).tanh()
-    assert "grad" not in draw(y).digraph.source
+    assert "grad " not in draw(y).digraph.source
     y.backward()
     shown = boxes(draw(y))
     assert shown["a"] == ["3", f"grad {number(a.grad)}"]
     assert shown["b"] == ["0.7", f"grad {number(b.grad)}"]
-    assert shown["v2 = v1 - 4"] == [number(3 / 0.7 - 4), f"grad {number(y.inputs[0].grad)}"]
-    factors = {line for _, lines in parts(draw(y), "edge") for line in lines}
-    assert factors == {"× 1.429", "× (-6.122)", "× 1", f"× {number(1 - y.data**2)}"}
+    assert shown["v2 = v1 − 4"] == [number(3 / 0.7 - 4), f"grad {number(y.inputs[0].grad)}"]
+    assert [lines for _, lines in parts(draw(y), "edge")] == [
+        ["1 / b", "× 1.429"],
+        ["−v1 / b", "× (-6.122)"],
+        ["× 1"],
+        [],
+        ["1 − v3²", f"× {number(1 - y.data**2)}"],
+    ]
 
 
 def test_a_picture_shows_its_own_pass_not_an_earlier_or_later_one():
@@ -91,7 +73,7 @@ def test_a_picture_shows_its_own_pass_not_an_earlier_or_later_one():
 
 def test_the_order_of_operands_is_written_out():
     a, b = Value([1, 2], "a"), Value([3, 4], "b")
-    for y, title in (b - a, "b - a"), (1 / a, "1 / a"), (b**a, "b ** a"), (b @ a, "b @ a"):
+    for y, title in (b - a, "b − a"), (1 / a, "1 / a"), (b**a, "b ** a"), (b @ a, "b @ a"):
         assert f"v1 = {title}" in boxes(draw(y))
 
 
@@ -105,7 +87,8 @@ def test_kinds_look_different_and_parameters_carry_their_names():
 def test_both_diagrams_of_a_2_4_1_network_fit_a_slide():
     model, loss = xor_loss()
     network = draw_network(model, [1, 0])
-    assert size(draw(loss))[0] <= 1400 and size(network)[0] <= 1400
+    for diagram in draw(loss), network, draw_network(model, [1, 0], 1):
+        assert np.less_equal(size(diagram), [1400, 800]).all()
     assert len(parts(network, "edge")) == 12
 
 
@@ -125,9 +108,9 @@ def test_the_network_shows_each_weight_bias_and_output():
         "2",
         "5",
         "0.993",
-        "<km>",
+        "x2: <km>",
     ]
-    assert shown["heading1"] == ["hidden 1", "relu"]
+    assert shown["heading1"] == ["layer 1", "hidden, relu"]
     assert re.search(r"n0_1 -> n1_0 .*penwidth=1.90 style=dashed", diagram.digraph.source)
     assert re.search(r"n0_1 -> n1_1 .*penwidth=3.40 style=solid", diagram.digraph.source)
 
@@ -138,20 +121,22 @@ def test_every_kind_of_network_is_drawn():
         assert len(parts(draw_network(model, [[1, 2]]), "edge")) == edges
 
 
-def test_every_op_is_drawn():
-    for case in CASES[::5]:
-        with np.errstate(all="ignore"):
-            y = case.ours(*map(Value, case.inputs))
-            assert "Backward" in walkthrough(y, np.ones(y.shape)).html
+def test_a_small_array_shows_whole_and_a_large_one_its_corner():
+    small, large = Value([[1, 2], [3, 4]], "A"), Value(np.arange(200).reshape(10, 20), "B")
+    y = (small @ [5, 6]).sum() + large.sum()
+    y.backward()
+    shown = {name: " ".join(lines) for name, lines in boxes(draw(y)).items()}
+    assert shown["A"] == "shape (2, 2) 1 2 3 4 grad 5 6 5 6"
+    assert shown["B"].startswith("shape (10, 20) 0 1 2 … 20 21 22 … 40 41 42 … ⋮ ⋮ ⋮ … grad 1")
 
 
 @pytest.mark.parametrize("label", LABELS)
 def test_labels_stay_text(label, tmp_path):
     y = Value(1, label) * 2
     assert {label, f"v1 = {label} × 2"} <= boxes(draw(y)).keys()
-    page = walkthrough(y).html
-    assert f"<p>v1 = {html.escape(label)} × 2</p>" in page
-    assert page.count("</script>") == 1
+    page = walkthrough(y)
+    assert slides(page)[1][0] == f"v1 = {label} × 2"
+    assert page.html.count("</script>") == 1
     assert draw(y).save(tmp_path / "graph.png").stat().st_size > 1000
 
 

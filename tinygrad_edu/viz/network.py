@@ -5,162 +5,211 @@ from typing import Any
 
 import numpy as np
 
-from ..nn import Layer, Neuron, Perceptron, Standardize
-from ..nn.checks import as_input
-from ..nn.module import known_columns
-from ..nn.structure import computes_as, steps
-from ..nn.tables import check_columns, column_names
-from ..support.checks import check_count
-from ..support.text import number
-from ..value import Value, no_grad
-from .diagram import BLUE, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, Diagram, label, text
+from ..support.text import counted, number
+from ..training.objectives import Loss
+from ..value import Array
+from .diagram import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    PALE_BLUE,
+    PALE_GREY,
+    PALE_YELLOW,
+    VERMILION,
+    Diagram,
+    label,
+    text,
+)
+from .network_layout import Layout, Point
+from .network_run import Column, Run
 
-COLUMN, ROW = 230, 84  # points between neurons
+TAG = {
+    "shape": "box", "style": "filled,rounded", "color": "#b8c1ca",
+    "margin": "0.05,0.025", "width": "0.9", "height": "0",
+}  # fmt: skip
 
 
 def draw_network(
-    model: Any, x: Any = None, *, max_neurons: int = 10, max_layers: int = 5
+    model: Any,
+    x: Any = None,
+    target: Any = None,
+    *,
+    loss: Loss | None = None,
+    max_neurons: int = 10,
+    max_layers: int = 5,
 ) -> Diagram:
     """Draw a network or a Perceptron, and for one sample `x` what each neuron outputs.
 
+    With a `target` it shows the backward pass too: each neuron's sum and δ, and each weight's
+    gradient, for the loss that `fit` would choose or for `loss`. No `.grad` is touched.
     It draws at most `max_neurons` of each layer and `max_layers` layers, and says what it
-    left out. Small layers have their weights written on the connections.
+    left out. Small layers have their numbers written on the connections.
     """
-    layers = [_as_neuron(model)] if isinstance(model, Perceptron) else steps(model)
-    for layer in layers:
-        if not any(computes_as(layer, kind) for kind in (Layer, Neuron, Standardize)):
-            raise TypeError(
-                f"Expected Layers, Neurons and Standardize, got {type(layer).__name__}. "
-                "For anything else, draw(model(x)) shows the computation."
-            )
-    first = layers[0].mean if isinstance(layers[0], Standardize) else layers[0].weight.numbers
-    widths = [first.shape[-1], *map(_width, layers)]
-    outputs = None if x is None else _outputs(layers, x, first)
-    sample = x.to_frame().T if hasattr(x, "to_frame") else x  # a Series is one row here
-    check_columns(known_columns(model), sample)
-    names = column_names(sample) or known_columns(model)
-    shown = [min(width, check_count("max_neurons", max_neurons)) for width in widths]
-    columns = list(range(len(widths)))
-    if len(layers) > check_count("max_layers", max_layers, least=2):
-        del columns[max_layers - 1 : -2]
-    diagram = Diagram("neato", inputscale="72", splines="line", outputorder="edgesfirst")
-    graph = diagram.digraph
-    graph.node_attr.update(shape="plain")
-    graph.edge_attr.update(arrowhead="none")
-    top = (max(shown) - 1) / 2 * ROW
+    picture = Picture(Run(model, x, target, loss), max_neurons, max_layers)
+    picture.diagram.digraph.attr(label=label(text(""), *_legend(picture)))
+    return picture.diagram
 
-    def place(column: int, row: float) -> tuple[float, float]:
-        return columns.index(column) * COLUMN, ((shown[column] - 1) / 2 - row) * ROW
 
-    def write(name: str, where: Any, *lines: str, **style: str) -> None:
-        graph.node(name, label(*lines), pos="{:g},{:g}!".format(*where), **style)
+class Picture:
+    """A run, drawn in `diagram`. On a page, crowded numbers are there too, to be shown in turn.
 
-    for c in columns:
-        layer = layers[c - 1] if c else None
-        heading = [text(line, bold=not i) for i, line in enumerate(_heading(layers, c))]
-        write(f"heading{c}", (place(c, 0)[0], top + 62), *heading)
-        weighted = isinstance(layer, Layer | Neuron)
-        fill = PALE_YELLOW if c == len(layers) else PALE_BLUE if weighted else PALE_GREY
-        shape = {"shape": "circle" if weighted else "square", "fixedsize": "shape", "width": "0.72"}
-        for i in range(shown[c]):
-            name = f"{'y' if c == len(layers) else 'h' if weighted else 'x'}{i + 1}"
-            if getattr(layer, "activation", None) == "softmax" and c == len(layers):
-                name = f"class {i}"
-            inside = name if outputs is None else number(outputs[c][i], 3)
-            write(f"n{c}_{i}", place(c, i), text(inside, size=13), fillcolor=fill, **shape)
-            below = _caption(layer, i, names)
-            if outputs and (weighted or not below):  # the number has taken the name's place
-                below = f"{name}, {below}".removesuffix(", ")
-            if below:
-                write(f"under{c}_{i}", place(c, i + 0.43), text(below, GREY, 12))
-        if shown[c] < widths[c]:
-            more = text(f"… {widths[c] - shown[c]:,} more", bold=True)
-            write(f"more{c}", place(c, shown[c] - 0.2), more)
+    Parts have ids: n1_0 is neuron 0 of column 1, with under1_0 and delta1_0 below it. e1_0_2 is
+    its connection from neuron 2, with its numbers in w1_0_2.
+    """
 
-    for before, c in itertools.pairwise(columns):
-        layer = layers[c - 1]
-        if before != c - 1:
-            words = f"… {c - before - 1} more layer{'s' * (c - before > 2)} …"
-            write("gap", (place(c, 0)[0] - COLUMN / 2, 0), text(words, bold=True))
-        elif isinstance(layer, Standardize):
-            graph.edges((f"n{before}_{i}", f"n{c}_{i}") for i in range(shown[c]))
+    def __init__(self, run: Run, max_neurons: int, max_layers: int, on_page: bool = False) -> None:
+        self.run, self.on_page, self.backward = run, on_page, run.loss is not None
+        self.layout = Layout(run, max_neurons, max_layers)
+        self.digits = 4 if self.backward else 3
+        self.crowded: list[str] = []  # the layers whose gradients show by colour and width
+        self.diagram = Diagram("neato", inputscale="72", splines="line", outputorder="edgesfirst")
+        self.graph = self.diagram.digraph
+        self.graph.graph_attr["class"] = "network"
+        self.graph.node_attr.update(shape="plain")
+        self.graph.edge_attr.update(arrowhead="none")
+        for before, c in itertools.pairwise(self.layout.columns):
+            self._connect(before, c)
+        for c in self.layout.columns:
+            self._column(c)
+        if self.backward:
+            self._loss()
+
+    def _node(self, name: str, where: Point, *lines: str, **style: str) -> None:
+        self.graph.node(name, label(*lines), id=name, pos="{:g},{:g}!".format(*where), **style)
+
+    def _label(self, name: str, where: Point, line: str) -> None:
+        self._node(name, where, line, **{"class": "label"})
+
+    def _column(self, c: int) -> None:
+        column, layout = self.run.columns[c], self.layout
+        first, *rest = column.heading
+        lines = [text(first, bold=True), *(text(words, size=13) for words in rest or [""])]
+        height = layout.top + layout.diameter / 2 + 14 + 9 * len(lines)
+        self._node(f"heading{c}", (layout.x[c], height), *lines)
+        for i in range(layout.shown[c]):
+            self._neuron(c, i)
+        if hidden := column.output.size - layout.shown[c]:
+            where = layout.place(c, layout.shown[c] - 0.2)
+            self._node(f"more{c}", where, text(f"… {hidden:,} more", bold=True))
+
+    def _neuron(self, c: int, i: int) -> None:
+        column, layout = self.run.columns[c], self.layout
+        shape, size, fill = "circle", layout.diameter, PALE_BLUE
+        if column.z is None:
+            shape, size, fill = "square", 52, PALE_GREY
+        if column is self.run.columns[-1]:
+            fill = PALE_YELLOW
+        has_delta = self.backward and column.z is not None
+        inside = [text(f"z {number(column.sums[i])}", size=12)] if has_delta else []
+        output = column.names[i] if self.run.x is None else number(column.outputs[i], self.digits)
+        inside.append(text(output, size=13, bold=self.backward))
+        look = {"shape": shape, "fixedsize": "shape", "width": f"{size / 72:.2f}"}
+        self._node(f"n{c}_{i}", layout.place(c, i), *inside, fillcolor=fill, **look)
+
+        lines_below = (layout.place(c, i, size / 2 + 10 + 16 * k) for k in range(3))
+        if c and column.captions:
+            self._node(f"class{i}", next(lines_below), text(column.captions[i], size=12, bold=True))
+        if words := under(self.run, column, i, self.digits):
+            self._label(f"under{c}_{i}", next(lines_below), text(words, GREY, 12))
+        if has_delta:
+            delta = text(f"δ = {number(self.run.gradient(column.z)[i])}", VERMILION, 13, bold=True)
+            self._label(f"delta{c}_{i}", next(lines_below), delta)
+
+    def _connect(self, before: int, c: int) -> None:
+        column, layout = self.run.columns[c], self.layout
+        if c not in layout.joined:
+            words = text(f"… {counted(c - before - 1, 'more layer')} …", bold=True)
+            self._node("gap", ((layout.x[before] + layout.x[c]) / 2, 0), words)
+        elif column.z is None:
+            for i in range(layout.shown[c]):
+                self.graph.edge(f"n{before}_{i}", f"n{c}_{i}", id=f"e{c}_{i}_{i}")
         else:
-            weights = np.atleast_2d(layer.weight.numbers)[: shown[c], : shown[before]]
-            # At this part of the way along, the numbers of all connections are evenly spaced.
-            narrow = min(weights.shape)
-            sparse = weights.size <= (24 if narrow <= 2 else 12)
-            along = max(narrow / (narrow + 1), 0.6)
-            along = along if shown[before] <= shown[c] else 1 - along
-            for (j, i), w in np.ndenumerate(weights):
-                color = VERMILION if w < 0 else BLUE if w > 0 else GREY
-                graph.edge(
-                    f"n{before}_{i}",
-                    f"n{c}_{j}",
-                    color=color,
-                    style="dashed" if w < 0 else "solid",
-                    penwidth=f"{0.4 + (3 if sparse else 1.2) * _strength(w, weights):.2f}",
-                    tooltip=number(w),
-                )
-                if sparse:
-                    where = np.average([place(before, i), place(c, j)], 0, [1 - along, along])
-                    write(f"w{c}_{j}_{i}", where, text(number(w, 3), color, 12))
+            self._weights(c)
 
-    legend = [
-        text("solid: positive weight, ", BLUE, 12)
-        + text("dashed: negative, ", VERMILION, 12)
-        + text("thicker: larger in its layer", GREY, 12)
-    ]
-    if left_out := sum(widths) - sum(shown[c] for c in columns):
-        limits = f"max_neurons={max_neurons}, max_layers={max_layers}"
-        legend.append(text(f"Left out: {left_out:,} inputs and neurons ({limits}).", bold=True))
-    graph.attr(label=label(text(""), *legend))
-    return diagram
+    def _weights(self, c: int) -> None:
+        column, layout, has_room = self.run.columns[c], self.layout, self.layout.has_room(c)
+        part = slice(layout.shown[c]), slice(layout.shown[c - 1])
+        weights, gradients = column.weights[part], None
+        if self.backward and column.layer.weight.requires_grad:
+            gradients = self.run.weight_gradients(column)[part]
+        # Vermilion is a gradient's colour wherever there are any.
+        drawn, colors, widest = weights, (BLUE, BLUE if self.backward else VERMILION), 1.2
+        if has_room:
+            widest = 3
+        elif gradients is not None and not self.on_page:
+            drawn, colors, widest = gradients, (VERMILION, GREEN), 3
+            self.crowded.append(column.heading[0])
+        for (j, i), weight in np.ndenumerate(weights):
+            name, look = f"{c}_{j}_{i}", _line_style(drawn[j, i], drawn, colors, widest)
+            tip = number(weight)
+            if gradients is not None:
+                tip += f", gradient {number(gradients[j, i])}"
+            self.graph.edge(f"n{c - 1}_{i}", f"n{c}_{j}", id=f"e{name}", tooltip=tip, **look)
+            if has_room or self.on_page:
+                lines = [text(number(weight, self.digits), look["color"], 12, bold=self.backward)]
+                if gradients is not None:
+                    lines.append(text(f"grad {number(gradients[j, i])}", VERMILION, 11))
+                style = TAG if self.backward else {}
+                style = style | {"class": "label" if has_room else "label brief"}
+                self._node(f"w{name}", layout.on_connection(c, j, i), *lines, **style)
 
-
-def _as_neuron(perceptron: Perceptron) -> Neuron:
-    def step(z: Value) -> Value:
-        return Value(perceptron.fires(z.data))
-
-    perceptron.check_trained()
-    neuron = Neuron(len(perceptron.weight), step)
-    neuron.weight.data, neuron.bias.data = perceptron.weight, perceptron.bias
-    return neuron
-
-
-def _width(layer: Any) -> int:
-    return len(
-        layer.mean if isinstance(layer, Standardize) else np.atleast_2d(layer.weight.numbers)
-    )
+    def _loss(self) -> None:
+        c, layout = self.layout.columns[-1], self.layout
+        left = layout.x[c]
+        lines = text("loss", size=13), text(number(self.run.loss.item()), size=13, bold=True)
+        look = {"shape": "box", "style": "filled,rounded", "fillcolor": PALE_YELLOW}
+        self._node("loss", (left + 170, 0), *lines, peripheries="2", **look)
+        for i in range(layout.shown[c]):
+            self.graph.edge(f"n{c}_{i}", "loss", id=f"to_loss{i}")
+            words = text(f"target {number(self.run.targets[i])}", INK, 12)
+            self._label(f"target{i}", (left + 85, layout.place(c, i)[1] / 2), words)
 
 
-def _outputs(layers: list[Any], x: Any, like: Any) -> list[Any]:
-    values = [as_input(x, like)]
-    if values[0].size != like.shape[-1]:
-        raise ValueError(f"Expected one sample, got shape {values[0].shape}. Pass one row of X.")
-    with no_grad():
-        for layer in layers:
-            values.append(layer(values[-1].reshape(-1)))
-    return [value.numbers.reshape(-1) for value in values]
+def under(run: Run, column: Column, i: int, digits: int) -> str:
+    """What is written under a neuron or an input."""
+    words = [] if run.x is None else [column.names[i]]  # a number has taken the name's place
+    if column.layer is None:
+        return ": ".join(words + column.captions[i : i + 1])
+    if column.z is None:
+        words.append(f"{number(column.layer.mean[i], 3)} ± {number(column.layer.std[i], 3)}")
+    elif column.biases is not None:
+        words.append(f"b = {number(column.biases[i], digits)}")
+    return ", ".join(words)
 
 
-def _heading(layers: list[Any], column: int) -> list[str]:
-    if not column:
-        return ["input", ""]
-    layer = layers[column - 1]
-    if isinstance(layer, Standardize):
-        return ["standardize", "(x - mean) / std"]
-    depth = sum(not isinstance(earlier, Standardize) for earlier in layers[:column])
-    return ["output" if column == len(layers) else f"hidden {depth}", layer.activation_name]
+def _line_style(x: Any, layer: Array, colors: tuple[str, str], widest: float) -> dict[str, str]:
+    """Colour and dashes for a number's sign, and width for its size within its layer."""
+    largest = abs(layer[np.isfinite(layer)]).max(initial=0)
+    strength = abs(x) / largest if largest and np.isfinite(x) else 0
+    color = GREY
+    if abs(x) > 0:
+        color = colors[0] if x > 0 else colors[1]
+    style = "dashed" if x < 0 else "solid"
+    return {"color": color, "style": style, "penwidth": f"{0.4 + widest * strength:.2f}"}
 
 
-def _caption(layer: Any, i: int, names: list[str] | None) -> str:
-    if layer is None:
-        return names[i] if names else ""
-    if isinstance(layer, Standardize):
-        return f"{number(layer.mean[i], 3)} ± {number(layer.std[i], 3)}"
-    return "" if layer.bias is None else f"b = {number(layer.bias.numbers.flat[i], 3)}"
-
-
-def _strength(weight: float, weights: Any) -> float:
-    largest = abs(weights[np.isfinite(weights)]).max(initial=0)
-    return float(abs(weight) / largest) if largest and np.isfinite(weight) else 0
+def _legend(picture: Picture) -> list[str]:
+    negative = BLUE if picture.backward else VERMILION
+    lines = []
+    if len(picture.crowded) < len(picture.layout.joined):
+        lines.append(
+            text("solid: positive weight, ", BLUE, 12)
+            + text("dashed: negative, ", negative, 12)
+            + text("thicker: larger in its layer", GREY, 12)
+        )
+    if picture.backward:
+        lines.append(
+            text("in a circle: the weighted sum z and the output; ", GREY, 12)
+            + text("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", VERMILION, 12)
+        )
+    if picture.crowded:
+        lines.append(
+            text(f"No room for numbers in {', '.join(picture.crowded)}, so lines show ", size=12)
+            + text("solid: positive gradient, ", VERMILION, 12)
+            + text("dashed: negative, ", GREEN, 12)
+            + text("thicker: larger", GREY, 12)
+        )
+    if picture.layout.notice:
+        lines.append(text(picture.layout.notice, bold=True))
+    return lines

@@ -1,0 +1,235 @@
+"""The backward pass on the picture of a network, still and step by step."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from reading import check_arithmetic, parts, slides, worked_example
+
+from tinygrad_edu import (
+    MLP,
+    Dropout,
+    Layer,
+    Neuron,
+    Perceptron,
+    Sequential,
+    Standardize,
+    datasets,
+    fit,
+    losses,
+    no_grad,
+)
+from tinygrad_edu.support.text import number
+from tinygrad_edu.viz import draw_network
+from tinygrad_edu.viz.network_run import Run
+from tinygrad_edu.viz.network_walkthrough import walkthrough_network
+
+X = [0.5, -1.5]
+# Each neuron's z, output, δ, two gradients and two new weights
+MAZUR = [
+    [0.3775, 0.593269992, 0.008771355, 0.000438568, 0.000877135, 0.149780716, 0.199561432],
+    [0.3925, 0.596884378, 0.009954255, 0.000497713, 0.000995425, 0.249751144, 0.299502287],
+    [1.105905967, 0.751365070, 0.138498562, 0.082167041, 0.082667628, 0.358916480, 0.408666186],
+    [1.224921404, 0.772928465, -0.038098237, -0.022602540, -0.022740242, 0.511301270, 0.561370121],
+]
+
+
+def shown(*args, **keywords):
+    return dict(parts(draw_network(*args, **keywords), "node"))
+
+
+def test_the_worked_example_has_the_textbooks_numbers():
+    run = Run(*worked_example(), losses.mse)
+    rows = [
+        np.c_[old.sums, old.outputs, run.gradient(old.z), run.weight_gradients(old), new.weights]
+        for old, new in zip(run.columns[1:], run.after_step(0.5).columns[1:], strict=True)
+    ]
+    assert_allclose(np.vstack(rows), MAZUR, rtol=0, atol=5e-10)
+    assert_allclose(run.loss.item(), 0.298371109, rtol=0, atol=5e-10)
+
+
+def test_the_worked_example_is_drawn_and_written_out():
+    picture = shown(*worked_example(), loss=losses.mse)
+    assert [picture[name] for name in ("n1_0", "delta1_0", "w2_1_0", "target1", "loss")] == [
+        ["z 0.3775", "0.5933"],
+        ["δ = 0.008771"],
+        ["0.5", "grad -0.0226"],
+        ["target 0.99"],
+        ["loss", "0.2984"],
+    ]
+    page = walkthrough_network(*worked_example(), loss=losses.mse, lr=0.5)
+    lines = [line for slide in slides(page) for line in slide]
+    for expected in [
+        "z = Σ weight × input + b = 0.15 × 0.05 + 0.2 × 0.1 + 0.35 = 0.3775",
+        "h1 = sigmoid(z) = sigmoid(0.3775) ≈ 0.5933",
+        "∂loss/∂h1 = Σ weight × next δ ≈ 0.4 × 0.1385 + 0.5 × (-0.0381) = 0.03635",
+        "slope of sigmoid = h1 × (1 − h1) ≈ 0.5933 × (1 − 0.5933) ≈ 0.2413",
+        "δ = ∂loss/∂h1 × slope ≈ 0.03635 × 0.2413 ≈ 0.008771",
+        "∂loss/∂weight = δ of h1 × x1 ≈ 0.008771 × 0.05 ≈ 0.0004386",
+        "weight from x1 ≈ 0.15 − 0.5 × 0.000438568 ≈ 0.149781",
+        "loss now ≈ 0.2805",
+    ]:
+        assert expected in lines
+    assert check_arithmetic(page) == 41  # 8 forward, the loss, 12 for δ, 8 gradients, 12 updates
+
+
+def net(activation="tanh", output="identity", outputs=3, **keywords):
+    return MLP([2, 3, outputs], activation, output, seed=1, **keywords)
+
+
+def used_twice():
+    layer = Layer(2, 2, seed=0)
+    return Sequential(layer, layer)
+
+
+def frozen():
+    model = net(outputs=1)
+    model.layers[0].weight.requires_grad = model.layers[1].bias.requires_grad = False
+    return model
+
+
+def absolute_error(p, t):
+    return abs(p - t).mean()
+
+
+def surprise(p, t):
+    return -p[0, int(t[0])].log()
+
+
+bce, mse = losses.binary_cross_entropy, losses.mse
+# A model, its target, the loss that is passed, and the loss that must result
+NETWORKS = {
+    "regression": (net(), [1, 2, 3], None, mse),
+    "sigmoid": (net("relu", "sigmoid", 1), 1, None, bce),
+    "three sigmoids": (net("gelu", "sigmoid"), [1, 0, 0.3], None, bce),
+    "sigmoid, then the loss": (net("leaky_relu", "sigmoid"), [1, 0, 0.3], bce, bce),
+    "logits": (net(outputs=1), 0, losses.binary_cross_entropy_with_logits, None),
+    "softmax": (net("sigmoid", "softmax"), 2, None, surprise),
+    "one-hot": (net("sigmoid", "softmax"), [0, 0, 1], None, lambda p, t: surprise(p, [2])),
+    "softmax and mse": (net("softmax", "softmax"), 1, mse, lambda p, t: mse(p, [[0, 1, 0]])),
+    "scores": (net(), 1, losses.cross_entropy, None),
+    "own loss": (net(), [1, 2, 3], absolute_error, None),
+    "own activation": (net(lambda z: z * z.sigmoid()), [1, 2, 3], None, mse),
+    "mixing activation": (net(lambda z: z - z.mean()), [1, 2, 3], None, mse),
+    "float32": (net(dtype=np.float32), [1, 2, 3], None, mse),
+    "neuron": (Neuron(2, seed=0), True, None, bce),
+    "a layer's neuron": (net().layers[0].neurons[1], 1, None, mse),
+    "no bias": (Layer(2, 1, bias=False, seed=0), 1, None, mse),
+    "scaled": (
+        Sequential(Standardize([X, [2, 3]]), net(), Standardize(np.eye(3))),
+        [0] * 3,
+        None,
+        mse,
+    ),
+    "dropout": (Sequential(Dropout(), net(), Dropout(), Neuron(3, seed=0)), 0, None, bce),
+    "used twice": (used_twice(), [1, 0], None, mse),
+    "frozen": (frozen(), 1, None, mse),
+    "cut down": (MLP([2, 30, 4, 4, 4, 4, 12], seed=0), np.ones(12), None, mse),
+}
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_the_step_is_the_one_that_training_takes_and_changes_nothing(kind):
+    model, target, loss, reference = NETWORKS[kind]
+    weights = [p.numbers.copy() for p in model.parameters()]
+    with no_grad():
+        page = walkthrough_network(model, X, target, loss=loss, lr=0.3)
+    assert check_arithmetic(page) >= 8
+    assert ("other uses" in page.html) == (kind == "used twice")
+    assert ("mixes" in page.html) == (kind == "mixing activation")
+    assert ("your function" in page.html) == (kind == "own loss")
+    picture = shown(model, X, target, loss=loss)
+    for p, before in zip(model.parameters(), weights, strict=True):
+        assert (p.numbers == before).all() and not np.any(p.grad)
+
+    def measure():
+        return (reference or loss)(model.eval()([X]), np.array([target], float))
+
+    measure().backward()
+    for name, lines in picture.items():
+        if name.startswith("w1_") and len(lines) == 2 and kind != "dropout":
+            first = getattr(model, "layers", [model])[0]
+            j, i = map(int, name.split("_")[1:])
+            assert lines[1] == f"grad {number(np.atleast_2d(first.weight.grad)[j, i])}"
+    for p in model.parameters():
+        p.data = p.data - 0.3 * p.grad
+    assert float(slides(page)[-1][2].split()[-1]) == pytest.approx(measure().item(), rel=5e-4)
+
+
+def test_a_saturated_output_keeps_its_gradient():
+    model = Neuron(1)
+    model.weight.data = [50]
+    for loss in None, bce:
+        page = walkthrough_network(model, [1], 0, loss=loss)
+        assert check_arithmetic(page) and ["δ = 1"] in shown(model, [1], 0, loss=loss).values()
+        assert slides(page)[2][1] == "loss = −ln(1 − y1) = 50"
+
+
+def test_samples_and_targets_are_read_as_fit_read_them():
+    table = pd.DataFrame({"hours": [1, 5, 9], "<km>": [300, 20, 100]})
+    model = Sequential(Standardize(table), Layer(2, 3, "softmax", seed=0))
+    fit(model, table, ["van", "bike", "<b>"], epochs=1)
+    picture = shown(model, pd.Series({"<km>": 20, "hours": 5}), "bike")
+    assert picture == shown(model, [5, 20], "bike") == shown(model, table[1:2], pd.Series(["bike"]))
+    assert [picture[f"class{i}"] + picture[f"target{i}"] for i in range(3)] == [
+        ["<b>", "target 0"],
+        ["bike", "target 1"],
+        ["van", "target 0"],
+    ]
+    assert picture["under0_1"] == ["x2: <km>"]
+    with pytest.raises(ValueError, match="bus"):
+        draw_network(model, [5, 20], "bus")
+
+
+def test_two_classes_keep_their_labels_also_for_a_perceptron():
+    rows, y = datasets.gate("and")
+    labels, neuron = np.where(y, "yes", "no"), Neuron(2, seed=0)
+    fit(neuron, rows, labels, epochs=1)
+    perceptron = Perceptron(lr=1).fit(2 * rows - 1, labels)
+    for model in neuron, perceptron:
+        picture = shown(model, [1, 1], "yes")
+        assert picture["class0"] + picture["target0"] == ["0: no, 1: yes", "target 1"]
+    assert "no gradient gets through" in walkthrough_network(perceptron, [1, 1], "no").html
+
+
+def test_dropout_is_off_and_is_named():
+    plain = net()
+    model = Sequential(plain.layers[0], Dropout(0.9), plain.layers[1])
+    picture, expected = shown(model, X, [1, 2, 3]), shown(plain, X, [1, 2, 3])
+    expected["heading1"].append("dropout 0.9, off here")
+    assert picture == expected and model.training
+
+
+def test_crowded_gradients_show_by_colour_and_width():
+    model = Layer(5, 5, "identity", seed=0)
+    model.weight.data = np.zeros((5, 5))
+    source = draw_network(model, [4, -2, 0, 1, 1], np.ones(5)).digraph.source
+    looks = [re.search(rf"n0_{i} -> n1_0 .*penwidth=(\S+) style=(\w+)", source) for i in range(3)]
+    assert [look.groups() for look in looks] == [
+        ("3.40", "dashed"),
+        ("1.90", "solid"),
+        ("0.40", "solid"),
+    ]
+    assert "No room for numbers in layer 1" in source
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda: draw_network(net(), target=[1, 2, 3]), "got no x"),
+        (lambda: draw_network(net(), X, loss=mse), "got no target"),
+        (lambda: walkthrough_network(net(), X, None), "its target"),
+        (lambda: draw_network(net(), X, 1), "3 numbers"),
+        (lambda: draw_network(net(output="softmax"), X, 3), "one class from 0 to 2"),
+        (lambda: draw_network(net(), X, [1, 2, np.nan]), "nan"),
+        (lambda: draw_network(net(), X, [1, 2, 3], loss="mse"), "losses.mse"),
+        (lambda: draw_network(net(), X, [1, 2, 3], loss=lambda p, t: p - t), "one number"),
+        (lambda: walkthrough_network(net(), X, [1, 2, 3], lr=-1), "lr"),
+        (lambda: draw_network(Dropout()), "got Dropout"),
+    ],
+)
+def test_slips(slip, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        slip()
