@@ -1,10 +1,11 @@
-"""Backpropagation: one gradient found by hand, by the engine, and by finite differences."""
+"""Backpropagation: one gradient found in three ways, and one training step of a whole network."""
 
 import math
 from pathlib import Path
 
-from tinygrad_edu import Value, explain, gradcheck
-from tinygrad_edu.viz import draw, walkthrough
+from tinygrad_edu import MLP, SGD, Value, explain, gradcheck, losses
+from tinygrad_edu.viz import draw, draw_network, walkthrough
+from tinygrad_edu.viz.network_walkthrough import walkthrough_network
 
 out = Path("output/backprop")
 
@@ -38,4 +39,25 @@ print(explain(L))
 
 draw(L).save(out / "graph.svg")
 walkthrough(L).save(out / "walkthrough.html")
-print(f"\nOpen graph.svg and walkthrough.html in {out.resolve()}")
+
+print("\nMatt Mazur's worked example: one step of a 2-2-2 network, at the rate 0.5.")
+model = MLP([2, 2, 2], activation="sigmoid", output="sigmoid")
+hidden, last = model.layers
+hidden.weight.data, hidden.bias.data = [[0.15, 0.2], [0.25, 0.3]], [0.35, 0.35]
+last.weight.data, last.bias.data = [[0.4, 0.45], [0.5, 0.55]], [0.6, 0.6]
+sample, target = [0.05, 0.1], [0.01, 0.99]
+draw_network(model, sample, target, loss=losses.mse).save(out / "network.svg")
+walkthrough_network(model, sample, target, loss=losses.mse, lr=0.5).save(out / "training-step.html")
+
+error = losses.mse(model(sample), target)
+error.backward()
+SGD(model.parameters(), lr=0.5).step()
+print(f"  loss before: {error:.9f}")
+print("  neuron  δ             weights' gradients         new weights")
+for name, neuron in zip(["h1", "h2", "y1", "y2"], hidden.neurons + last.neurons, strict=True):
+    delta = neuron.bias.grad  # the gradient at the weighted sum is also the bias's
+    row = delta, *neuron.weight.grad, *neuron.weight.data
+    print(f"  {name:6}", *(f"{number:12.9f}" for number in row))
+print(f"  loss after:  {losses.mse(model(sample), target):.9f}, with the biases moved too")
+
+print(f"\nPictures are in {out.resolve()}:", *sorted(file.name for file in out.iterdir()))

@@ -6,6 +6,7 @@ import numpy as np
 
 from tinygrad_edu import MLP, SGD, Layer, datasets, losses
 from tinygrad_edu.viz import draw, draw_network, plot_boundary, plot_hidden, walkthrough
+from tinygrad_edu.viz.network_walkthrough import walkthrough_network
 
 out = Path("output/xor")
 X, y = datasets.gate("xor")
@@ -30,7 +31,9 @@ gap = abs(deep.predict(rows) - flat.predict(rows)).max()
 print(f"  {deep.num_parameters()} parameters do the work of {flat.num_parameters()}, to {gap:.0e}.")
 
 print("\nLearned, from random weights:")
-model = MLP([2, 8, 1], output="sigmoid", seed=0)
+model = MLP([2, 4, 1], output="sigmoid", seed=0)
+walkthrough_network(model, [1, 0], 1, lr=0.5).save(out / "training-step.html")
+draw_network(model, [1, 0], 1).save(out / "backward.svg")
 optimizer = SGD(model.parameters(), lr=0.5)
 for epoch in range(501):
     optimizer.zero_grad()  # forget the last gradients
@@ -43,10 +46,10 @@ for epoch in range(501):
 for row, target, answer in zip(X, y, model(X), strict=True):
     print(f"  {row[0]:.0f} XOR {row[1]:.0f} = {target}   the network says {answer:.3f}")
 
-loss.label = "loss"
 draw(loss).save(out / "graph.svg")
 walkthrough(loss).save(out / "walkthrough.html")
 draw_network(model, [1, 0]).save(out / "network.svg")
 plot_boundary(model, X, y).figure.savefig(out / "boundary.png")
 plot_hidden(model, X, y).figure.savefig(out / "hidden.png")
 print(f"\nPictures are in {out.resolve()}:", *sorted(file.name for file in out.iterdir()))
+print("Open training-step.html first: it goes through one step, neuron by neuron.")
