@@ -64,6 +64,7 @@ UPDATES = [
     "w.data = w.data - 0.1 * w.grad",
     "w.data[:] -= 0.1 * w.grad",
     "w.grad = np.clip(w.grad, -9, 9); w.data -= 0.1 * w.grad",
+    "g = np.clip(w.grad, -9, 9); w.grad = g; w.data = w.data - 0.1 * g",
     "with no_grad(): w -= 0.1 * w.grad",
     "SGD([w], 0.1).step()",
 ]
@@ -110,3 +111,13 @@ def test_predict_does_not_turn_a_sum_into_an_update():
 
     model = Shifted()
     assert [model.predict([2]).item() for _ in range(2)] == [3, 3]
+
+
+def test_a_gradient_from_elsewhere_replaces_an_uncleared_one():
+    w = Value(1)
+    optimizer = SGD([w], 0.1)
+    for _ in range(2):
+        (w * w).backward()
+        w.grad = 1
+        optimizer.step()
+    assert w.data == pytest.approx(0.8)
