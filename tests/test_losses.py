@@ -104,6 +104,8 @@ def test_a_sigmoid_into_cross_entropy_is_right_for_every_score(move, dtype):
             tensor.requires_grad_(), torch.tensor(target).double()
         )
         ours = bce(move(z.sigmoid()), target)
+        with no_grad():
+            assert bce(move(z.sigmoid()), target).item() == pytest.approx(ours.item())
         ours.backward()
         theirs.backward()
         half_the_digits = np.finfo(dtype).eps ** 0.5

@@ -51,7 +51,7 @@ def test_the_steps_of_every_expression_add_up_to_the_engines_gradients():
         y.backward(seed)
         for step in steps:
             sums[step.input] = sums.get(step.input, 0) + step.share
-            assert_allclose(step.incoming, step.node.grad)
+            assert_allclose(step.incoming, step.node.gradient.numbers)
             assert_allclose(step.total, sums[step.input], atol=1e-14)
             if step.local is not None:
                 assert_allclose(np.sum(step.incoming * step.local), np.sum(step.share), atol=1e-13)

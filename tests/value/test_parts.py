@@ -61,7 +61,7 @@ def test_an_old_part_keeps_its_numbers_and_takes_no_new_ones():
         row.data[0] = 9
 
 
-def test_a_part_that_a_pass_went_through_shows_that_pass():
+def test_a_lookup_that_a_pass_went_through_shows_that_pass():
     table = Value([1, 2])
     looked_up = table[[0, 0]]
     looked_up.backward([3, 4])
@@ -79,6 +79,7 @@ def test_a_part_that_a_pass_went_through_shows_that_pass():
         "layer.weight[0].requires_grad = False",
         "with no_grad(): layer.weight[0] -= 1",
         "with no_grad():\n for row in layer.weight: row -= 1",
+        "for row in layer.weight: row -= row.grad",
     ],
 )
 def test_a_change_that_cannot_reach_the_layer_is_an_error(change):
@@ -151,3 +152,30 @@ def test_reading_rows_of_a_large_leaf_does_not_copy_it_each_time():
     assert len(rows) == 200 and peak < 3 * x.data.nbytes
     x[7].data[0] = 5
     assert (x[7, 0].item(), x.sum().item()) == (5, 100_004)
+
+
+def test_a_slice_shows_the_whole_gradient_of_its_elements():
+    t = Value([1, 2])
+    a, b = t
+    (a * a + b * b + (t * t).sum()).backward()
+    a.grad *= 0.5
+    assert (a.grad, b.grad, t.grad.tolist()) == (2, 8, [2, 8])
+    t.grad = None
+    assert b.grad == 0
+
+
+def test_a_sum_may_start_from_a_lookup():
+    table = Value(START)
+    with no_grad():
+        rows = table[[0, 0]]
+        rows += 1
+    assert rows.data.tolist() == [[1, 2, 3]] * 2 and (table.data == START).all()
+
+
+def test_a_computed_weight_is_not_updated_in_vain():
+    w = Value([1, 2]) * 0.1
+    loss = w.sum()
+    loss.backward()
+    loss /= 2
+    with pytest.raises(TypeError, match=r"Value\(0.1 \* array\)"), no_grad():
+        w -= w.grad

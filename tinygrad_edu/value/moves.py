@@ -2,15 +2,15 @@
 
 from ..engine import ancestry
 from ..ops import Numbers, Op, sigmoid
-from .more_ops import astype, concatenate, identity, reshape, stack, transpose
-from .patches import index
+from .more_ops import identity
+from .parts import MOVES
 from .value import Value, as_value
-
-MOVES = {astype, reshape, transpose, stack, concatenate, index}
 
 
 def origin(x: Value) -> Op | None:
     """The one op that computed x's numbers, behind any that only moved them about."""
+    if x.args and not x.inputs:  # made under no_grad, where only a sigmoid's logits are kept
+        return sigmoid
     op: Op | None = None if x.is_leaf else x.op
     if not _is_moved(x):
         return op

@@ -6,19 +6,27 @@ import numpy as np
 
 from ..ops import Numbers, Op
 from .arrays import same
-from .more_ops import reshape, transpose
+from .more_ops import astype, concatenate, reshape, stack, transpose
 from .patches import index
 
 TAKES_PART = {index, reshape, transpose}
+MOVES = TAKES_PART | {astype, stack, concatenate}
 
 
 class Place:
     """Where a part lies in its `leaf`: the op that took it from the leaf or from a larger part."""
 
-    __slots__ = ("leaf", "op", "option", "within")
+    __slots__ = ("grad_was_read", "leaf", "op", "option", "within")
 
     def __init__(self, leaf: Any, op: Op, option: Any, within: "Place | None") -> None:
         self.leaf, self.op, self.option, self.within = leaf, op, option, within
+        self.grad_was_read = False
+
+    def is_view(self) -> bool:
+        """False if a list or an array of indices picked the elements."""
+        keys = [step.option for step in self._route() if step.op is index]
+        per_axis = [x for key in keys for x in (key if isinstance(key, tuple) else [key])]
+        return not any(isinstance(x, list | tuple | np.ndarray) for x in per_axis)
 
     def numbers(self) -> Numbers:
         """What the leaf has here now. Reading its loan directly saves a copy of the whole."""
