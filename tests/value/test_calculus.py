@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import MLP, Op, Value, grad, gradcheck, jacobian, losses, no_grad
+from tinygrad_edu import MLP, Op, Value, datasets, grad, gradcheck, jacobian, losses, no_grad
 from tinygrad_edu.value import refuse_inside_grad
 
 POINTS = np.random.default_rng(0).normal(size=40)
@@ -241,3 +241,21 @@ def test_gradcheck_is_as_strict_with_tiny_slopes(scale):
 )
 def test_gradcheck_does_not_take_rounding_for_a_wrong_rule(f):
     assert gradcheck(f, POINTS)
+
+
+def test_gradcheck_finds_weights_behind_a_neuron_and_beside_an_older_result():
+    flat = Op("square", np.square, lambda g, y, x: g * 0)
+    w, neuron = Value([1, 2]), MLP([2, 1], seed=0).layers[0].neurons[0]
+    older = w.sum()
+    assert gradcheck(lambda x: (w * w * x).sum() + older + neuron(x), [1, 2])
+    for f in lambda x: (flat(w) * x).sum() + older, lambda x: flat(neuron.weight) @ x:
+        with pytest.raises(AssertionError, match="the weight"):
+            gradcheck(f, [1, 2])
+    assert older.requires_grad
+
+
+def test_a_kink_in_a_weight_that_was_not_asked_about_is_no_failure():
+    X, y = datasets.gate("xor")  # row 00 meets zero biases right at relu's kink
+    for seed in range(5):
+        model = MLP([2, 4, 1], "relu", seed=seed)
+        assert gradcheck(lambda _, m=model: losses.mse(m(X), y), model.layers[1].weight)
