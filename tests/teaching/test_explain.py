@@ -56,7 +56,7 @@ def test_the_steps_of_every_expression_add_up_to_the_engines_gradients():
             if step.local is not None:
                 assert_allclose(np.sum(step.incoming * step.local), np.sum(step.share), atol=1e-13)
         for x, total in sums.items():
-            assert_allclose(total, x.grad, atol=1e-14)
+            assert_allclose(total, x.gradient.numbers, atol=1e-14)
 
 
 def test_only_ops_that_multiply_have_a_local_derivative():
