@@ -1,0 +1,10 @@
+from printed import numbers
+
+
+def test_written_out(run):
+    text = run("written_out", 1)
+    assert "d_z1 = d_a1 * (1 - a1 ** 2)" in text
+    engine, code = numbers("loss # in", text)
+    assert max(engine, code) < 1e-6
+    assert numbers("differ by #", text.replace("e+00", ""))[0] < 1e-10
+    assert "Expected x of shape (4, 2), got (3, 2)" in text
