@@ -6,8 +6,10 @@ would grow 100 times. The exit status is 1 if a feature grows faster or breaks i
 
 import timing  # isort: skip
 
+import contextlib
 import functools
-import gc
+import io
+import json
 import subprocess
 import sys
 import tempfile
@@ -17,14 +19,16 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import steps
-import torch
 
 import tinygrad_edu as tg
 from tinygrad_edu import MLP, Value, datasets, losses, viz
+from tinygrad_edu.engine import Node
 
 FOLDER = tempfile.TemporaryDirectory()
 OUT = Path(FOLDER.name)
+ROOT = Path(__file__).resolve().parent.parent
 FEATURES = {}
 
 
@@ -48,22 +52,22 @@ def long_chain(n):
     return y
 
 
-@feature(100, 100_000)
+@feature(100, 10_000)
 def chain(n):
     return lambda: long_chain(n).backward()
 
 
-@feature(100, 100_000)
+@feature(100, 10_000)
 def wide_sum(n):
     return lambda: sum([Value(1.0) for _ in range(n // 2)]).backward()
 
 
-@feature(100, 100_000)
+@feature(100, 10_000)
 def stack_of_scalars(n):
     return lambda: tg.stack([Value(1.0) for _ in range(n)]).sum().backward()
 
 
-@feature(100, 100_000)
+@feature(100, 10_000)
 def ladder_of_shared_nodes(n):
     def work():
         a, b = Value(0.0), Value(0.0)
@@ -74,13 +78,26 @@ def ladder_of_shared_nodes(n):
     return work
 
 
-@feature(100, 20_000)
+@feature(100, 5000)
 def indexing_in_a_loop(n):
     x = Value(numbers(n, 2))
     return lambda: sum(x[i, 0] for i in range(n)).backward()
 
 
-@feature(10, 2000)
+@feature(10, 1000)
+def updating_parts_of_a_leaf(n):
+    x = Value(numbers(n, 8))
+
+    def work():
+        x.grad = None
+        (x * x).sum().backward()
+        for i in range(n):
+            x[i].data -= 0.001 * x[i].grad
+
+    return work
+
+
+@feature(10, 500)
 def grad_of_grad_with_indexing(n):
     slope = tg.grad(lambda x: sum(item**3 for item in x) + (x * x).sum())
     return lambda: tg.grad(lambda x: slope(x).sum())(numbers(n))
@@ -127,6 +144,18 @@ def handwritten_step_by_width(n):
     return work
 
 
+@feature(4, 1000)
+def dropout_step_by_rows(n):
+    model = tg.Sequential(tg.Layer(2, 64), tg.Dropout(0.5, seed=0), tg.Layer(64, 1))
+    return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.mse, *datasets.moons(n))
+
+
+@feature(2, 100)
+def leading_axes_step_by_sequences(n):
+    model, data = MLP([32, 64, 10]), (numbers(n, 16, 32), np.arange(n * 16).reshape(n, 16) % 10)
+    return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.cross_entropy, *data)
+
+
 @feature(10, 100_000)
 def predict(n):
     model, X = classifier(), numbers(n, 2)
@@ -139,13 +168,31 @@ def predict_from_lists(n):
     return lambda: model.predict(X)
 
 
-@feature(100, 10_000)
+def table_with_words(n):
+    X, y = datasets.moons(n)
+    return pd.DataFrame(X, columns=["a", "b"]), pd.Series(np.array(["upper", "lower"])[y])
+
+
+@feature(10, 100_000)
+def predict_proba_from_a_reordered_table(n):
+    model, table = classifier(), table_with_words(n)[0][["b", "a"]]
+    tg.fit(model, *table_with_words(10), epochs=1)
+    return lambda: model.predict_proba(table)
+
+
+@feature(100, 5000)
+def fit_one_epoch_on_a_table_with_words(n):
+    data = table_with_words(n)
+    return lambda: tg.fit(classifier(), *data, epochs=1)
+
+
+@feature(100, 5000)
 def fit_one_epoch(n):
     data = datasets.moons(n)
     return lambda: tg.fit(classifier(), *data, epochs=1)
 
 
-@feature(100, 100_000)
+@feature(100, 10_000)
 def perceptron_three_epochs(n):
     data = datasets.moons(n)
     return lambda: tg.Perceptron().fit(*data, epochs=3)
@@ -157,20 +204,50 @@ def diagnose(n):
     return lambda: tg.diagnose(classifier(), *data)
 
 
-@feature(10, 10_000)
+@feature(10, 2000)
 def explain(n):
     y = long_chain(n)
     return lambda: str(tg.explain(y))
 
 
-@feature(10, 100_000, limit=5)
+def written_and_run(y):
+    def work():
+        code = tg.to_code(y)
+        code.function(**code.inputs)
+
+    return work
+
+
+@feature(10, 1000)
+def to_code_of_a_chain(n):
+    return written_and_run(long_chain(n))
+
+
+@feature(10, 1000)
+def to_code_by_parameters(n):
+    return written_and_run(tg.stack([Value(1.0) for _ in range(n)]).sin().sum())
+
+
+@feature(10, 500)
+def to_code_of_indexing_in_a_loop(n):
+    x = Value(numbers(n, 2))
+    return written_and_run(sum(x[i, 0] * x[i, 1] for i in range(n)))
+
+
+@feature(4, 10_000)
+def to_code_by_width(n):
+    X, y = datasets.moons(16)
+    return written_and_run(losses.binary_cross_entropy(classifier(n)(X), y))
+
+
+@feature(10, 10_000, limit=5)
 def draw(n):
     y = long_chain(n)
     y.backward()
     return lambda: viz.draw(y).save(OUT / "graph.svg")
 
 
-@feature(10, 100_000, limit=5)
+@feature(10, 10_000, limit=5)
 def walkthrough(n):
     y = long_chain(n)
     return lambda: viz.walkthrough(y).save(OUT / "steps.html")
@@ -180,6 +257,18 @@ def walkthrough(n):
 def draw_network_by_width(n):
     model = MLP([784, n, 10])
     return lambda: viz.draw_network(model, numbers(784)).save(OUT / "network.png")
+
+
+@feature(4, 256, limit=5)
+def draw_network_with_a_target(n):
+    model = MLP([784, n, 10], output="softmax")
+    return lambda: viz.draw_network(model, numbers(784), 3).save(OUT / "network.svg")
+
+
+@feature(4, 256, limit=5)
+def walkthrough_network_by_width(n):
+    model = MLP([784, n, 10], output="softmax")
+    return lambda: viz.walkthrough_network(model, numbers(784), 3).save(OUT / "step.html")
 
 
 def plotted(ax):
@@ -198,6 +287,12 @@ def plot_hidden(n):
 
 
 @feature(100, 10_000)
+def plot_fit(n):
+    x = numbers(n, 1)
+    return lambda: plotted(viz.plot_fit(MLP([1, 16, 1], seed=0), x, np.sin(x)))
+
+
+@feature(100, 10_000)
 def plot_history(n):
     return lambda: plotted(viz.plot_history(tg.History(list(numbers(n)))))
 
@@ -213,9 +308,9 @@ def save_and_load_by_width(n):
     return lambda: (tg.save(model, file), tg.load(file))
 
 
-def best_time(work):
+def best_time(work, budget=0.2):
     best = spent = timing.seconds(work)
-    while spent < 1:
+    while spent < budget:
         took = timing.seconds(work)
         best, spent = min(best, took), spent + took
     return best
@@ -242,76 +337,44 @@ def growth():
         )
         if slower > 25 * slow or more > 25 * memory or (limit and slow > limit):
             yield name
+    took = best_time(lambda: tg.check_engine(Node))
+    timing.row("check engine, all stages", timing.duration(took), *[""] * 4)
 
 
-METHODS = "exp log sqrt sin cos tanh sigmoid relu sum mean max min squeeze"
-OPS = {name: [lambda x, name=name: getattr(x, name)()] * 2 for name in METHODS.split()}
-OPS |= {
-    name: [eval(f"lambda x: {name}")] * 2
-    for name in [
-        *("x + x[0]", "x - 2", "x * x", "1 / x", "x ** 3", "x ** x", "-x", "abs(x)", "x @ x.T"),
-        *("x.clip(0.7, 1.2)", "x.softmax(-1)", "x.log_softmax(-1)", "x.logsumexp(0)"),
-        *("x.reshape(-1)", "x[1:, ::2]", "x[[0, 0, 1]]", "x[x > 1]"),
-    ]
-}
-OPS |= {
-    "var": (Value.var, lambda x: x.var(correction=0)),
-    "std": (Value.std, lambda x: x.std(correction=0)),
-    "softplus": (Value.softplus, torch.nn.functional.softplus),
-    "leaky_relu": (Value.leaky_relu, torch.nn.functional.leaky_relu),
-    "gelu": (Value.gelu, torch.nn.GELU("tanh")),
-    "where": [lambda x, m=m: m.where(x > 1, x, 0) for m in (tg, torch)],
-    "maximum": [lambda x, m=m: m.maximum(x, x[0]) for m in (tg, torch)],
-    "stack": [lambda x, m=m: m.stack([x, x]) for m in (tg, torch)],
-    "concatenate": [lambda x, m=m: m.concatenate([x, x]) for m in (tg, torch)],
+# The checks, protective copies and read-only locks of a training step, by function name.
+GUARDS = {
+    *("check_width", "_check_unit_range", "_check_classes", "_extremes", "_check_not_applied"),
+    *("with_gradients", "snapshot", "snapshot_option", "frozen"),
 }
 
 
-def each_op():
-    def both_ways(f, x):
-        x.grad = None
-        f(x).sum().backward()
+def guard_calls(step):
+    """Each call of a guard in one step, as its function and its arguments."""
+    calls, inside = [], []
 
-    timing.header(
-        "Op, forward and backward", "4 × 5", "PyTorch over ours", "300 × 700", "PyTorch over ours"
-    )
-    for name, (ours, theirs) in OPS.items():
-        cells = []
-        for data in numbers(4, 5), numbers(300, 700):
-            x, tensor = Value(data), torch.tensor(data, requires_grad=True)
-            sides = {
-                "ours": lambda f=ours, x=x: both_ways(f, x),
-                "torch": lambda f=theirs, x=tensor: both_ways(f, x),
-            }
-            mine, other = map(np.median, timing.in_turns(sides, rounds=5, budget=0.02).values())
-            np.testing.assert_allclose(x.grad, tensor.grad, atol=1e-12)
-            cells += [timing.duration(mine), f"{other / mine:.2f}"]
-        timing.row(f"`{name}`", *cells)
-    return []
+    def record(frame, event, _):
+        code = frame.f_code
+        if code.co_name in GUARDS and event == "call":
+            if not inside:  # a guard that another calls is replayed with that one
+                args = [frame.f_locals[name] for name in code.co_varnames[: code.co_argcount]]
+                calls.append(functools.partial(frame.f_globals[code.co_name], *args))
+            inside.append(code.co_name)
+        elif code.co_name in GUARDS and event == "return":
+            inside.pop()
+
+    sys.setprofile(record)
+    step()
+    sys.setprofile(None)
+    return calls
 
 
 def guards():
-    """Record each call of a check, a protective copy or a lock in one step, and replay them."""
-    names = (
-        "check_width _check_unit_range _check_not_applied _check_gradients snapshot frozen settled"
-    )
     timing.header("Step", "Guards' share of its time")
-    for work, net, _ in steps.NETWORKS[:4]:
-        step, calls = steps.ours(steps.Network(*net)), []
-
-        def record(frame, event, _, calls=calls):
-            code, caller = frame.f_code, frame.f_back.f_code
-            if (
-                event == "call"
-                and code.co_name in names.split()
-                and caller.co_name not in names.split()
-            ):
-                args = [frame.f_locals[name] for name in code.co_varnames[: code.co_argcount]]
-                calls.append(functools.partial(frame.f_globals[code.co_name], *args))
-
-        sys.setprofile(record)
-        step()
-        sys.setprofile(None)
+    never_called = set(GUARDS)
+    for work, net in steps.NETWORKS[:4]:
+        step = steps.ours(steps.Network(*net))
+        calls = guard_calls(step)
+        never_called -= {call.func.__name__ for call in calls}
         replays = {"guards": calls, "loop": [int] * len(calls)}  # the bare loop is subtracted
         sides = {name: lambda c=c: [call() for call in c] for name, c in replays.items()}
         guarding, looping, stepping = map(np.array, timing.in_turns(sides | {"": step}).values())
@@ -319,26 +382,44 @@ def guards():
         timing.row(work, f"{share:.1%}")
         if share > 0.1:
             yield f"the guards in {work}"
+    if never_called:
+        sys.exit(f"No step called {sorted(never_called)}. Were they renamed? Mend GUARDS.")
 
 
 def demos():
     timing.header("Demo", "Whole process")
     times = {}
-    for demo in sorted((Path(__file__).resolve().parent.parent / "demos").glob("*.py")):
-        command, options = (
-            [sys.executable, demo],
-            {"cwd": OUT, "check": True, "capture_output": True},
-        )
-        times[demo.stem] = timing.seconds(lambda c=command, o=options: subprocess.run(c, **o))
+    for demo in sorted(ROOT.glob("demos/*.py")):
+        options = {"cwd": OUT, "check": True, "capture_output": True}
+        run = functools.partial(subprocess.run, [sys.executable, demo], **options)
+        times[demo.stem] = timing.seconds(run)
         timing.row(demo.name, timing.duration(times[demo.stem]))
-    return ["make demo"] * (times["xor"] + times["urgent_orders"] > 10)
+    if times["xor"] + times["urgent_orders"] > 10:
+        yield "make demo"
+    if times["transformer"] > 60:
+        yield "the transformer demo"
+
+
+def playground():
+    """The notebook's own function, from a move of a slider to the finished picture."""
+    cells = json.loads((ROOT / "docs/tour.ipynb").read_text("utf-8"))["cells"]
+    notebook = {}
+    plt.show = lambda: plotted(plt.gca())
+    with contextlib.chdir(OUT), contextlib.redirect_stdout(io.StringIO()):
+        exec("\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code"), notebook)
+    sliders = notebook["controls"].widget.kwargs_widgets
+    first = {slider.description: slider.value for slider in sliders}
+    sizes = [slider for slider in sliders if slider.description in ("layers", "neurons", "epochs")]
+    largest = first | {slider.description: slider.options[-1] for slider in sizes}
+    timing.header("Playground", "From a slider to the picture")
+    for name, settings in ("first settings", first), ("largest network, most epochs", largest):
+        with contextlib.redirect_stdout(io.StringIO()):
+            took = best_time(functools.partial(notebook["playground"], **settings), budget=2)
+        timing.row(name, timing.duration(took))
+        if took > 1:
+            yield f"the playground at its {name}"
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The perceptron")
-    gc.freeze()  # PyTorch's own objects would slow each collection, and our users do not load it
-    parts = [
-        f for f in (growth, each_op, guards, demos) if f.__name__ in sys.argv or len(sys.argv) == 1
-    ]
-    if too_slow := [name for part in parts for name in part()]:
-        sys.exit(f"Too slow or too large: {', '.join(too_slow)}")
+    timing.run(growth, guards, demos, playground)

@@ -13,6 +13,7 @@ import numpy as np
 import steps
 import transformer
 from numpy.testing import assert_allclose
+from single_ops import single_ops
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
 
@@ -232,4 +233,4 @@ def whole_processes():
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")  # it expects to converge
-    timing.run(scalars, training_steps, written_out, fitting, whole_processes)
+    timing.run(scalars, training_steps, written_out, fitting, whole_processes, single_ops)
