@@ -27,7 +27,7 @@ def checked(name, numbers, shape, dtype=np.float64):
     if array.shape != shape:
         remedy = "For other shapes, call to_code on a graph that has them."
         raise ValueError(f"Expected {{name}} of shape {{shape}}, got {{array.shape}}. {{remedy}}")
-    if array.dtype != dtype:
+    if array.dtype.type is not dtype:
         array = array.astype(dtype, casting="same_kind")
     return array if shape else array[()]
 '''
