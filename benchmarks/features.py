@@ -103,7 +103,7 @@ def grad_of_grad_with_indexing(n):
     return lambda: tg.grad(lambda x: slope(x).sum())(numbers(n))
 
 
-@feature(10, 100_000)
+@feature(10, 10_000)
 def grad_of_grad(n):
     return lambda: tg.grad(lambda x: tg.grad(lambda x: x.tanh().sum())(x).sum())(numbers(n))
 
@@ -118,7 +118,7 @@ def gradcheck_by_inputs(n):
     return lambda: tg.gradcheck(lambda x: x.tanh().sum(), numbers(n))
 
 
-@feature(4, 10_000)
+@feature(4, 1000)
 def adam_step_by_width(n):
     model, (X, y) = classifier(n), datasets.moons(16)
     optimizer = tg.Adam(model.parameters())
@@ -131,7 +131,7 @@ def adam_step_by_width(n):
     return work
 
 
-@feature(4, 10_000)
+@feature(4, 1000)
 def handwritten_step_by_width(n):
     model, (X, y) = classifier(n), datasets.moons(16)
 
@@ -144,25 +144,25 @@ def handwritten_step_by_width(n):
     return work
 
 
-@feature(4, 1000)
+@feature(4, 200)
 def dropout_step_by_rows(n):
     model = tg.Sequential(tg.Layer(2, 64), tg.Dropout(0.5, seed=0), tg.Layer(64, 1))
     return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.mse, *datasets.moons(n))
 
 
-@feature(2, 100)
+@feature(2, 20)
 def leading_axes_step_by_sequences(n):
     model, data = MLP([32, 64, 10]), (numbers(n, 16, 32), np.arange(n * 16).reshape(n, 16) % 10)
     return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.cross_entropy, *data)
 
 
-@feature(10, 100_000)
+@feature(10, 10_000)
 def predict(n):
     model, X = classifier(), numbers(n, 2)
     return lambda: model.predict(X)
 
 
-@feature(10, 100_000)
+@feature(10, 10_000)
 def predict_from_lists(n):
     model, X = classifier(), numbers(n, 2).tolist()
     return lambda: model.predict(X)
@@ -173,7 +173,7 @@ def table_with_words(n):
     return pd.DataFrame(X, columns=["a", "b"]), pd.Series(np.array(["upper", "lower"])[y])
 
 
-@feature(10, 100_000)
+@feature(10, 10_000)
 def predict_proba_from_a_reordered_table(n):
     model, table = classifier(), table_with_words(n)[0][["b", "a"]]
     tg.fit(model, *table_with_words(10), epochs=1)
@@ -218,23 +218,23 @@ def written_and_run(y):
     return work
 
 
-@feature(10, 1000)
+@feature(10, 500)
 def to_code_of_a_chain(n):
     return written_and_run(long_chain(n))
 
 
-@feature(10, 1000)
+@feature(10, 500)
 def to_code_by_parameters(n):
     return written_and_run(tg.stack([Value(1.0) for _ in range(n)]).sin().sum())
 
 
-@feature(10, 500)
+@feature(10, 100)
 def to_code_of_indexing_in_a_loop(n):
     x = Value(numbers(n, 2))
     return written_and_run(sum(x[i, 0] * x[i, 1] for i in range(n)))
 
 
-@feature(4, 10_000)
+@feature(4, 1000)
 def to_code_by_width(n):
     X, y = datasets.moons(16)
     return written_and_run(losses.binary_cross_entropy(classifier(n)(X), y))
@@ -309,11 +309,11 @@ def save_and_load_by_width(n):
 
 
 def best_time(work, budget=0.2):
-    best = spent = timing.seconds(work)
-    while spent < budget:
-        took = timing.seconds(work)
-        best, spent = min(best, took), spent + took
-    return best
+    """The best of the runs that fit in the budget, and of three at least unless they are long."""
+    times = [timing.seconds(work)]
+    while sum(times) < budget or (len(times) < 3 and sum(times) < 1.5):
+        times.append(timing.seconds(work))
+    return min(times)
 
 
 def peak_memory(work):

@@ -14,8 +14,7 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tinygrad_edu as tg
-from tinygrad_edu import MLP, Neuron, Op, Sequential, Standardize, Value, losses, no_grad
-from tinygrad_edu.teaching.numpy_code import to_code
+from tinygrad_edu import MLP, Neuron, Op, Sequential, Standardize, Value, losses, no_grad, to_code
 
 X, y = tg.datasets.gate("xor")
 
@@ -285,6 +284,30 @@ def test_deep_wide_and_indexed_graphs():
     assert code.source.count("np.array(") == 0
 
 
+def test_a_derivative_can_be_written_out_and_differentiated():
+    slope = tg.grad(lambda x: (x[[0, 0, 1]] ** 3).sum() + x[1:].softmax()[0] * x[0])
+    assert_right_here_and_there(lambda x: slope(x).sin().sum(), [[1.0, 2, 3]], [[-1.0, 0.5, 2]])
+
+
+def test_an_indexed_scalar():
+    assert_right_here_and_there(lambda x: (x[None] * x[()]).sum() * x, [2.0], [3.0])
+
+
+def test_each_input_keeps_its_dtype():
+    here = [np.float32([1, 2]), np.float64(3), np.float64([4, 5])]
+    there = [x + 1 for x in here]
+    assert_right_here_and_there(lambda a, b, c: (a * b * c).sum(), here, there, tolerance=1e-6)
+
+
+def test_dropout_and_a_layers_neuron():
+    layer, x = tg.Layer(2, 3, seed=0), Value(X, "x")
+    layer.weight.label, layer.bias.label = "weight", "bias"
+    loss = tg.Dropout(0.5, seed=0)(layer(x)).sum() + layer.neurons[1](x).sum()
+    code = to_code(loss)
+    assert len(code.inputs) == 4  # the mask is one
+    assert_as_backward(code, code.inputs, loss, [x, layer.weight, layer.bias])
+
+
 def leaky_in_place(g, y, x):
     share = g.copy()
     share[x < 0] *= 0.1
@@ -311,6 +334,7 @@ USERS = {
     "a held array": Op("scale", lambda x: x * SCALE, lambda g, y, x: g * SCALE),
     "a made array": Op("ends", lambda x: x[0] + x[-1], lambda g, y, x: g * np.array([1, 0, 1])),
     "a plain share": Op("floor", np.floor, lambda g, y, x: np.zeros(np.shape(x))),
+    "repeat": lambda x: Op("total", np.sum, lambda g, y, x: np.repeat(g, len(x)))(x),
     "two results": Op("ramp", lambda x: np.modf(x)[0], lambda g, y, x: g),
     "einsum": Op("dot", lambda x: np.einsum("i,i", x, x), lambda g, y, x: 2 * g * x),
     "options": lambda x: Op("by", lambda x, a, n: x * a**n, lambda g, y, x, a, n: g * a**n)(

@@ -59,11 +59,11 @@ def _formulas(node: Value, names: Mapping[Value, str], g_name: str | None) -> li
     args = g, named(node, node.result), *([operands] if is_variadic(node.op) else operands)
     args += tuple(option_symbols(writer, node))
     rules = ops.power.rules if node.op is more_ops.power else node.op.rules  # but for 0 ** 0
-    _name_known_function(node, operands[0])
 
     formulas: list[str | None] = [None] * len(node.inputs)
     for position, rule in enumerate(rules):
         with contextlib.suppress(Exception):  # a user's rule can fail on symbols in any way
+            _name_known_function(node, operands[0])
             if is_variadic(node.op):
                 formulas = [_formula(writer, share) for share in rule(*args)]
             elif node.inputs[position].requires_grad:

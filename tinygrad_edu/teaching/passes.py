@@ -148,7 +148,7 @@ def _check_same(node: Value, written: Any, real: Numbers) -> None:
 def _blamed_on(node: Value) -> Iterator[None]:
     try:
         yield
-    except (TypeError, ValueError, AttributeError, LookupError) as error:
+    except Exception as error:  # a user's function can fail on Symbols in any way
         raise TypeError(
             f"Expected ops that can be written as NumPy, got {node.op.name!r}: {error}. Keep it to "
             "operators and np functions, with np.where for `if` and np.zeros_like for a new array."

@@ -105,10 +105,8 @@ class Writer(Sheet):
         else:  # a - b - c is (a - b) - c, which is not so for ** and <
             left = spell(args[0], parts, rank + 1 if rank in (POWER, COMPARISON) else rank)
             template = f"{left} {sign} {spell(args[1], parts, rank + 1)}"
-        term = self._result(template, parts, _run(function, args, keywords), rank)
-        if function.__name__.startswith(SELECTING) or (function is np.where and len(args) == 1):
-            term.selections |= {term}
-        return term
+        selects = function.__name__.startswith(SELECTING) or (function is np.where and not args[1:])
+        return self._result(template, parts, _run(function, args, keywords), rank, selects)
 
     def method(self, name: str, x: Term, args: Sequence[Any], keywords: dict[str, Any]) -> Term:
         parts = [x]
@@ -116,10 +114,8 @@ class Writer(Sheet):
         if arguments == "None" and name in ("sum", "mean", "max", "min"):
             arguments = ""
         template = f"{{:{ATOM}}}.{name}({arguments})"
-        term = self._result(template, parts, _run(getattr(x.numbers, name), args, keywords))
-        if name in SELECTING:
-            term.selections |= {term}
-        return term
+        numbers = _run(getattr(x.numbers, name), args, keywords)
+        return self._result(template, parts, numbers, selects=name in SELECTING)
 
     def attribute(self, name: str, x: Term) -> Term:
         return self._result(f"{{:{ATOM}}}.{name}", [x], getattr(x.numbers, name))
@@ -127,10 +123,8 @@ class Writer(Sheet):
     def index(self, x: Term, key: Any) -> Term:
         parts = [x]
         template = f"{{:{ATOM}}}[{spell_key(key, parts)}]"
-        term = self._result(template, parts, _run(operator.getitem, [x, key], {}))
-        if any(part.numbers.dtype == bool for part in parts[1:]):
-            term.selections |= {term}
-        return term
+        selects = any(part.numbers.dtype == bool for part in parts[1:])
+        return self._result(template, parts, x.numbers[_numbers(key)], selects=selects)
 
     def assign(self, x: Term, key: Any, item: Any) -> Term:
         """x after x[key] = item."""
@@ -168,12 +162,24 @@ class Writer(Sheet):
         self.terms.append(term)
         return term
 
-    def _result(self, template: str, parts: list[Term], numbers: Any, rank: int = ATOM) -> Term:
+    def _result(
+        self,
+        template: str,
+        parts: list[Term],
+        numbers: Any,
+        rank: int = ATOM,
+        selects: bool = False,
+    ) -> Term:
+        if not isinstance(numbers, np.ndarray | np.generic | list | tuple):
+            raise TypeError(f"it turns an array into a Python {type(numbers).__name__}")
+        is_known = all(part.is_constant for part in parts)
+        if selects and not is_known:
+            term = self.add(template, parts, numbers)
+            term.selections |= {term}
+            return term
         if isinstance(numbers, list | tuple):
             return self.add(template, parts, numbers)
-        if not isinstance(numbers, np.ndarray | np.generic):
-            raise TypeError(f"it turns an array into a Python {type(numbers).__name__}")
-        if all(part.is_constant for part in parts) and self.is_uniform(numbers):
+        if is_known and self.is_uniform(numbers):
             return self.constant(numbers.flat[0], numbers.shape)
         if len(parts) == 1 and numbers.ndim and not parts[0].selections:
             x = parts[0].numbers
