@@ -1,6 +1,7 @@
-"""Terms: pieces of NumPy code, each with the numbers that it gave. A Sheet keeps each one once."""
+"""Terms: pieces of NumPy code, each with the numbers that it gave, and how they are spelled."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,15 @@ from ..ops import Numbers
 
 # How tightly Python's operators bind, from the loosest. `a if c else b` is 0.
 COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(1, 7)
+OPERATORS: dict[Any, tuple[str, int]] = {
+    np.add: ("+", SUM), np.subtract: ("-", SUM),
+    np.multiply: ("*", PRODUCT), np.divide: ("/", PRODUCT),
+    np.matmul: ("@", PRODUCT), np.power: ("**", POWER),
+    np.less: ("<", COMPARISON), np.less_equal: ("<=", COMPARISON),
+    np.greater: (">", COMPARISON), np.greater_equal: (">=", COMPARISON),
+    np.equal: ("==", COMPARISON), np.not_equal: ("!=", COMPARISON),
+    np.negative: ("-", SIGN),
+}  # fmt: skip
 
 
 @dataclass(eq=False, slots=True)
@@ -40,71 +50,6 @@ class Text(NamedTuple):
         return f"({self.words})" if self.rank < int(needed or 0) else self.words
 
 
-class Sheet:
-    """All that has been written down, in order."""
-
-    def __init__(self) -> None:
-        self.terms: list[Term] = []
-        self.parameters: list[Term] = []
-        self.hidden: dict[Any, Term] = {}  # the parameters for arrays that the current op holds
-        self.relied_on: set[Term] = set()  # selections whose shape has gone into the code
-        self._known: dict[Any, Term] = {}
-
-    def parameter(self, name: str, numbers: Numbers) -> Term:
-        self.parameters.append(Term("", (), _read_only(np.array(numbers)[()]), name=name))
-        return self.parameters[-1]
-
-    def constant(self, number: Any, shape: tuple[int, ...] = ()) -> Term:
-        """One NumPy number, repeated to fill a shape."""
-        dtype = "" if number.dtype == np.float64 else f", {literal(number.dtype)}"
-        if not shape:
-            template = f"{literal(number.dtype)}({literal(number.item())})"
-        elif number in (0, 1):
-            template = f"np.{'ones' if number else 'zeros'}({shape}{dtype})"
-        else:
-            template = f"np.full({shape}, {literal(number.item())}{dtype})"
-        term = self.add(template, [], np.full(shape, number) if shape else number)
-        term.repeats = number
-        return term
-
-    def outside(self, numbers: Numbers) -> Term:
-        """Numbers that an op did not get as an argument, but holds or made by itself."""
-        array = np.asarray(numbers)
-        if self.is_uniform(array):
-            return self.constant(array.flat[0], array.shape)
-        key = array.shape, array.dtype, array.tobytes()
-        if key not in self.hidden:
-            self.hidden[key] = self.parameter("constant", array)
-        return self.hidden[key]
-
-    def add(self, template: str, parts: list[Term], numbers: Numbers, rank: int = ATOM) -> Term:
-        """A new term, or the old one if the same has been written before."""
-        key = template, *parts
-        if key not in self._known:
-            term = self._known[key] = Term(template, tuple(parts), _read_only(numbers), rank)
-            for part in parts:
-                if part.selections and not isinstance(numbers, np.generic):
-                    term.selections |= part.selections - self.relied_on
-            self.terms.append(term)
-        return self._known[key]
-
-    def shape(self, term: Term) -> tuple[int, ...]:
-        """A term's shape, for use in the code, which must then check that it still holds."""
-        self.relied_on |= term.selections
-        shape: tuple[int, ...] = term.numbers.shape
-        return shape
-
-    @staticmethod
-    def is_uniform(numbers: Numbers) -> bool:
-        return bool(numbers.size and (numbers == numbers.flat[0]).all())
-
-
-def _read_only(numbers: Numbers) -> Numbers:
-    if isinstance(numbers, np.ndarray):
-        numbers.setflags(write=False)  # so no function can change them and leave no trace
-    return numbers
-
-
 def spell(x: Any, parts: list[Term], needed: int = 0) -> str:
     """The template for one argument. The terms in it are appended to `parts`."""
     if isinstance(x, Term):
@@ -117,6 +62,36 @@ def spell(x: Any, parts: list[Term], needed: int = 0) -> str:
         return f"({items},)" if len(x) == 1 else f"({items})"
     words = literal(x).replace("{", "{{").replace("}", "}}")
     return f"({words})" if words.startswith("-") and needed > PRODUCT else words
+
+
+def spell_call(
+    function: Any, args: Sequence[Any], keywords: dict[str, Any], parts: list[Term]
+) -> tuple[str, int]:
+    """The template for a NumPy function, as an operator if it has one, and its rank."""
+    if keywords or function not in OPERATORS:
+        return f"{_numpy_name(function)}({spell_arguments(args, keywords, parts)})", ATOM
+    sign, rank = OPERATORS[function]
+    if rank == SIGN:
+        return sign + spell(args[0], parts, POWER), rank
+    # a - b - c is (a - b) - c, so the left side may be as loose as the whole. Not for ** and <.
+    left = spell(args[0], parts, rank + 1 if rank in (POWER, COMPARISON) else rank)
+    return f"{left} {sign} {spell(args[1], parts, rank + 1)}", rank
+
+
+def spell_arguments(args: Sequence[Any], keywords: dict[str, Any], parts: list[Term]) -> str:
+    words = [spell(x, parts) for x in args]
+    words += [f"{key}={spell(x, parts)}" for key, x in keywords.items()]
+    return ", ".join(words).removesuffix(", keepdims=False")
+
+
+def _numpy_name(function: Any) -> str:
+    name, owner = function.__name__, getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return f"{_numpy_name(owner)}.{name}"
+    for prefix, module in ("np", np), ("np.linalg", np.linalg):
+        if getattr(module, name, None) is function:
+            return f"{prefix}.{name}".replace("absolute", "abs")
+    raise TypeError(f"it calls {name}, which is not in np or np.linalg")
 
 
 def spell_key(key: Any, parts: list[Term]) -> str:
