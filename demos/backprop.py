@@ -4,8 +4,7 @@ import math
 from pathlib import Path
 
 from tinygrad_edu import MLP, SGD, Value, explain, gradcheck, losses
-from tinygrad_edu.viz import draw, draw_network, walkthrough
-from tinygrad_edu.viz.network_walkthrough import walkthrough_network
+from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
 
 out = Path("output/backprop")
 

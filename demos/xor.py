@@ -5,8 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from tinygrad_edu import MLP, SGD, Layer, datasets, losses
-from tinygrad_edu.viz import draw, draw_network, plot_boundary, plot_hidden, walkthrough
-from tinygrad_edu.viz.network_walkthrough import walkthrough_network
+from tinygrad_edu.viz import (
+    draw,
+    draw_network,
+    plot_boundary,
+    plot_hidden,
+    walkthrough,
+    walkthrough_network,
+)
 
 out = Path("output/xor")
 X, y = datasets.gate("xor")

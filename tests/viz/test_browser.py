@@ -10,9 +10,8 @@ from reading import worked_example, xor_loss
 from tinygrad_edu import MLP, SGD, Value, losses, stack
 from tinygrad_edu.engine import ancestry
 from tinygrad_edu.support.text import number
-from tinygrad_edu.viz import walkthrough
+from tinygrad_edu.viz import walkthrough, walkthrough_network
 from tinygrad_edu.viz.graph import View
-from tinygrad_edu.viz.network_walkthrough import walkthrough_network
 
 pytestmark = pytest.mark.browser
 PHONE, TURNED = {"width": 360, "height": 640}, {"width": 640, "height": 360}
