@@ -47,18 +47,18 @@ def boxes(diagram):
 def test_nodes_and_edges_carry_the_engines_numbers():
     a, b = Value(3, "a"), Value(0.7, "b")
     y = (a / b - 4).tanh()
-    assert "grad " not in draw(y).digraph.source
+    assert "grad" not in draw(y).digraph.source
     y.backward()
     shown = boxes(draw(y))
     assert shown["a"] == ["3", f"grad {number(a.grad)}"]
     assert shown["b"] == ["0.7", f"grad {number(b.grad)}"]
     assert shown["v2 = v1 − 4"] == [number(3 / 0.7 - 4), f"grad {number(y.inputs[0].grad)}"]
     assert [lines for _, lines in parts(draw(y), "edge")] == [
-        ["1 / b", "× 1.429"],
-        ["−v1 / b", "× (-6.122)"],
+        ["× (1 / b)", "= 1.429"],
+        ["× (−v1 / b)", "= -6.122"],
         ["× 1"],
         [],
-        ["1 − v3²", f"× {number(1 - y.data**2)}"],
+        ["× (1 − v3²)", f"= {number(1 - y.data**2)}"],
     ]
 
 

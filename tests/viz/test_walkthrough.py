@@ -32,6 +32,7 @@ def test_each_step_says_where_its_numbers_come_from():
         "∂v1/∂x = 2 × x = 2 × 3 = 6",
     ]
     assert slides(walkthrough(x.relu()))[-1][1] == "∂v1/∂x = (0 if x ≤ 0 else 1) = 1"
+    assert slides(walkthrough(2**x))[-1][1] == "∂v1/∂x ≈ v1 × 0.6931 ≈ 5.545"
     assert slides(walkthrough(1 - Value(0.99996)))[1][1] == "v2 = 1 − 0.99996 = 4e-5"
 
 

@@ -18,6 +18,12 @@ def factor(text: str) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
+def sign_for(formula: str) -> str:
+    """= before a formula, or ≈ if a constant in it has four digits, and so may be rounded."""
+    decimals = re.findall(r"\d+\.\d+", formula)
+    return "≈" if any(len(x.replace(".", "").lstrip("0")) >= 4 for x in decimals) else "="
+
+
 def slots(count: int) -> list[str]:
     """The places for operands in a template, such as "«0» × «1»"."""
     return [f"«{i}»" for i in range(count)]
@@ -36,6 +42,8 @@ def worked(
     The operands get as many digits as `compute` needs to find the result from them, to one
     in its last digit. Wherever something is rounded, the sign is ≈.
     """
+    if sign_for(template) == "≈":  # its constants cannot be given more digits
+        return equals(result, digits)
     answer = number(result, digits)
     unrounded = _fill(template, [number(x, 15) for x in operands])
     for more_digits in range(digits, ALL_DIGITS + 1):

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import graphviz
 
-from ..support.files import FilePath as FilePath
-from ..support.files import write_file
+from ..support.files import FilePath, write_file
 from .rendering import render
 
 # Blue and vermilion, which colour-blind readers tell apart. Shapes and dashes repeat each message.

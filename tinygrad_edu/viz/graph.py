@@ -57,7 +57,7 @@ def draw(value: Value, *, max_nodes: int = MAX_NODES) -> Diagram:
         gradients = {x: gradient_rows(x.gradient.numbers) for x in reached if x.gradient}
     diagram = view.diagram(gradients)
     notice = [text(view.notice, bold=True)] if view.notice else []
-    diagram.digraph.attr(label=label(_legend({view.kind(x) for x in view.ids}), *notice))
+    diagram.digraph.attr(label=label(_legend(view), *notice))
     return diagram
 
 
@@ -134,8 +134,8 @@ def _rows(array: Any) -> Rows:
     return grid(array, most=8 if array.size <= SMALL else 6)
 
 
-def _legend(kinds: set[str]) -> str:
-    keys = []
+def _legend(view: View) -> str:
+    keys, kinds = [], set(map(view.kind, view.ids))
     for kind, style in STYLES.items():
         if kind in kinds and kind != "step":
             color, fill = style.get("color", GREY), style.get("fillcolor", "white")
@@ -143,9 +143,10 @@ def _legend(kinds: set[str]) -> str:
             if kind == "constant":
                 look += ' style="dashed"'
             keys.append(f"<td {look}>{text(kind, size=11)}</td>")
-    keys.append(
-        f"<td>{text('× local derivative; g: the gradient that comes back', VERMILION, 11)}</td>"
-    )
+    words = "× local derivative"
+    if any(x.local is None and x.formula for found in view.slopes.values() for x in found):
+        words += "; g is the gradient that comes back"
+    keys.append(f"<td>{text(words, VERMILION, 11)}</td>")
     return f'<table border="0" cellspacing="6"><tr>{"".join(keys)}</tr></table>'
 
 
@@ -166,17 +167,19 @@ def _wrap(formula: str, room: int = 16) -> list[str]:
 
 
 def _edge_label(slope: Slope, symbol: str) -> str | None:
-    """Where the local derivative comes from and, if it is one number, that number."""
-    local, words = slope
-    if len(words) > LONGEST_FORMULA:
-        words = ""
-    last = []
-    if slope.uniform is not None:
-        last = [text(f"× {factor(number(slope.uniform))}", VERMILION, 13)]
-    elif local is not None:
-        words = f"× {slope.as_factor if words else symbol}"
-    lines = [text(part, VERMILION, 11) for part in _wrap(words, 18) if part] + last
-    return label(*lines) if lines else None
+    """The local derivative's formula and, if it is one number, that number. Else the rule."""
+    formula = slope.as_factor if len(slope.formula) <= LONGEST_FORMULA else ""
+    if slope.local is None:
+        lines = _wrap(slope.formula, 18) if formula else []
+    elif slope.uniform is None:
+        lines = _wrap(f"× {formula or symbol}", 18)
+    elif not formula:
+        lines = [f"× {factor(number(slope.uniform))}"]
+    elif len(formula) <= 3:
+        lines = [f"× {formula} = {number(slope.uniform)}"]
+    else:
+        lines = [*_wrap(f"× {formula}", 18), f"= {number(slope.uniform)}"]
+    return label(*(text(line, VERMILION, 12) for line in lines)) if lines else None
 
 
 def _nearest(result: Value, max_nodes: int) -> set[Value]:

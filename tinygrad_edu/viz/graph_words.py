@@ -10,7 +10,7 @@ import numpy as np
 from .. import ops
 from ..ops import Numbers
 from ..support.text import number
-from ..teaching.arithmetic import equals, factor, sum_of_products, worked
+from ..teaching.arithmetic import equals, factor, sign_for, sum_of_products, worked
 from ..teaching.notation import INFIX, worked_op
 from ..teaching.slopes import worked_slope
 from ..teaching.steps import Step
@@ -56,20 +56,19 @@ def backward(view: View, step: Step, only_path: bool) -> list[str]:
     symbol = f"∂{view.names[node]}/∂{view.names[step.input]}"
     if not (node.ndim or step.input.ndim):
         name = "share" if node is view.result else share.name  # or it would define itself
-        origin = f"{symbol} = {slope.formula}" if slope.formula else symbol
+        origin = _equation(symbol, slope.formula) if slope.formula else symbol
+        arithmetic = sum_of_products(step.incoming, slope.local, step.share)
         return [
             line(origin, worked_slope(node, step.position, slope.local)),
-            line(
-                f"{name} = {g.name} × {symbol}", sum_of_products(g.numbers, slope.local, step.share)
-            ),
+            line(f"{name} = {g.name} × {symbol}", arithmetic),
         ]
-    if node is view.result and not node.ndim and step.incoming == 1 and slope.formula:
-        figure = _from_operands(view, node, slope.formula, [], share)
-        return [line(f"{share.name} = {slope.formula}"), figure]
+    constant = "" if slope.uniform is None else number(slope.uniform)
+    if node is view.result and not node.ndim and step.incoming == 1:  # nothing to multiply by
+        rule = slope.formula or constant or f"the slope of {node.op.name}"
+        return [line(_equation(share.name, rule)), _from_operands(view, node, rule, [], share)]
     if slope.local is None or (_is_product(node) and step.position < 2 and node.ndim):
         return _mixing(view, step, slope.formula, share)
-    times = slope.as_factor or (symbol if slope.uniform is None else factor(number(slope.uniform)))
-    rule = f"{share.name} = {g.name} × {times}"
+    rule = _equation(share.name, f"{g.name} × {slope.as_factor or factor(constant) or symbol}")
     if step.input.size < node.size:
         rule, share = f"{rule}, summed over the repeats", share._replace(sign="→")
     local = Matrix("×", slope.formula if 0 < len(slope.formula) <= 20 else symbol, slope.local)
@@ -88,7 +87,7 @@ def _mixing(view: View, step: Step, rule: str, share: Matrix) -> list[str]:
     if re.fullmatch(r"g( / \d+)?", rule) and step.input.size > node.size:
         rule += ", repeated"
     rule = rule or f"the rule of {node.op.name}, applied to g"
-    return [line(f"{share.name} = {rule}, where g = {_derivative(view, node)}"), figure]
+    return [line(f"{_equation(share.name, rule)}, where g = {_derivative(view, node)}"), figure]
 
 
 def _from_operands(view: View, node: Value, rule: str, first: list[Matrix], share: Matrix) -> str:
@@ -96,14 +95,14 @@ def _from_operands(view: View, node: Value, rule: str, first: list[Matrix], shar
     known = [Matrix("", view.names[node], node.result), *_operands(view, node)]
     used = first + [x for x in known if x.name in re.split(r"[ (),²−]", rule)]
     used[1:] = [x._replace(sign=",") for x in used[1:]]
-    return side_by_side(used, share._replace(sign="→"))
+    return side_by_side(used, share._replace(sign="→" if used else ""))
 
 
 def paths_meet(
     view: View, node: Value, before: Numbers, share: Numbers, total: Numbers, complete: bool
 ) -> list[str]:
     """The sum of the shares that a node has had, if any, and a new one."""
-    name = _derivative(view, node) if complete else "the new sum"
+    name = _derivative(view, node) if complete else "running sum"
     before = np.zeros_like(share) if before is None else before
 
     def add(a: Any, b: Any, result: Any) -> str:
@@ -113,6 +112,10 @@ def paths_meet(
         return [line(f"Paths meet: {name} = sum so far + share", add(before, share, total))]
     terms = [Matrix("", "sum so far", before), Matrix("+", "share", share)]
     return [elementwise(terms, Matrix("=", name, total), add)]
+
+
+def _equation(name: str, formula: str) -> str:
+    return f"{name} {sign_for(formula)} {formula}"
 
 
 def _derivative(view: View, node: Value) -> str:

@@ -94,5 +94,6 @@ def _table(matrix: Matrix, attributes: Callable[[int], str]) -> str:
     caption = escape(matrix.name)
     if np.ndim(matrix.numbers) > 2 or places.size < np.size(matrix.numbers):
         caption += f" <small>{matrix.numbers.shape}</small>"
-    table = f"<table><caption>{caption}</caption>{''.join(rows)}</table>"
+    kind = "array" if np.ndim(matrix.numbers) else "scalar"
+    table = f"<table class={kind}><caption>{caption}</caption>{''.join(rows)}</table>"
     return f"<div><i>{escape(matrix.sign)}</i>{table}</div>"

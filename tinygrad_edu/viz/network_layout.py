@@ -30,23 +30,26 @@ class Layout:
             limits = f"max_neurons={max_neurons}, max_layers={max_layers}"
             self.notice = f"Left out: {left_out:,} inputs and neurons ({limits})."
 
-        self.x = {c: 230 * i for i, c in enumerate(self.columns)}
-        self.diameter, self.down = 52, 84
-        if run.columns[-1].captions:
-            self.down += 16  # for a line with the class
-        if run.loss is not None:
-            self._make_room_for_gradients(run)
+        self._spread(run)
         self.top = (max(self.shown[c] for c in self.columns) - 1) / 2 * self.down
 
-    def _make_room_for_gradients(self, run: Run) -> None:
-        self.diameter, self.down = 70, self.down + 32
+    def _spread(self, run: Run) -> None:
+        """Choose each column's `x` and the distance `down` between rows, so that all text fits."""
+        self.diameter, self.down, tag_width, tag_height = 52, 84, 76, 20
+        if run.loss is not None:  # a sum in each circle, a δ under it, and gradients on the tags
+            self.diameter, self.down, tag_width, tag_height = 70, 116, 108, 40
+        if run.columns[-1].captions:
+            self.down += 16  # for a line with the class
+        self.x = {0: 0}
         for before, c in itertools.pairwise(self.columns):
-            across = max(250, 45 * max(self.shown[before], self.shown[c]))
+            across = 240
             if c in self.joined and run.columns[c].z is None:
                 across = 150
-            elif c in self.joined and self.has_room(c) and self._narrow(c) > 1:
-                tags = self._narrow(c) + 1  # between two rows, each with a weight and a gradient
-                across, self.down = max(across, 108 * tags), max(self.down, 40 * tags)
+            elif c in self.joined and self.has_room(c):
+                tags = self._narrow(c) + 1  # that go between two rows
+                across, self.down = max(across, tags * tag_width), max(self.down, tags * tag_height)
+            elif run.loss is not None:  # or steep lines would run through the δs
+                across = max(across, 45 * max(self.shown[before], self.shown[c]))
             self.x[c] = self.x[before] + across
 
     def place(self, column: int, row: float, below: float = 0) -> Point:

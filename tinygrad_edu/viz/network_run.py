@@ -12,9 +12,9 @@ from ..nn import Dropout, Layer, Neuron, Perceptron, Standardize, Unit, evaluati
 from ..nn.checks import as_input
 from ..nn.labels import are_class_numbers, read_labels
 from ..nn.naming import find_layers
-from ..nn.schema import known_columns, read_samples, read_targets
+from ..nn.schema import Schema, known_columns, read_samples, read_targets
 from ..nn.structure import computes_as, steps
-from ..nn.tables import column_names, finite
+from ..nn.tables import finite
 from ..support.text import counted
 from ..training.objectives import Loss, default_loss, softmax_loss
 from ..value import Array, Op, Value, dense, more_ops, set_recording
@@ -70,7 +70,8 @@ class Run:
                 self.loss = _checked_loss(self.loss_function(output, given))
                 self.gradients = backpropagate(self.loss, self.loss.seed())
         _name(self.columns)
-        self._caption()
+        self.columns[0].captions = known_columns(self.model) or _names_in(x)
+        self.columns[-1].captions = _classes(self.columns[-1].output, self.model.schema)
 
     def gradient(self, node: Value) -> Array:
         """The engine's gradient of the loss at a node, as a flat array."""
@@ -119,17 +120,25 @@ class Run:
             "Pass the one row of y that belongs to x."
         )
 
-    def _caption(self) -> None:
-        inputs, last, classes = self.columns[0], self.columns[-1], self.model.schema.classes
-        row = self.x.to_frame().T if hasattr(self.x, "to_frame") else self.x  # a Series
-        named = None if getattr(getattr(row, "columns", None), "dtype", 0) == "int64" else row
-        inputs.captions = known_columns(self.model) or column_names(named) or []
-        count = last.output.size
-        if last.output.op is more_ops.softmax or self.model.schema.logits_of == "softmax":
-            labels = np.arange(count) if classes is None else classes
-            last.captions = [x if isinstance(x, str) else f"class {x}" for x in labels.tolist()]
-        elif classes is not None and count == 1 and not are_class_numbers(classes, 2):
-            last.captions = [f"0: {classes[0]}, 1: {classes[1]}"]
+
+def _names_in(sample: Any) -> list[str]:
+    """The names that a row from pandas gives its numbers."""
+    if not hasattr(sample, "iloc"):
+        return []
+    names = list(sample.axes[-1])
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def _classes(output: Value, schema: Schema) -> list[str]:
+    """What each output stands for, where it is a class."""
+    classes = schema.classes
+    if output.op is more_ops.softmax or schema.logits_of == "softmax":
+        if classes is None or len(classes) != output.size:
+            classes = np.arange(output.size)
+        return [x if isinstance(x, str) else f"class {x}" for x in classes.tolist()]
+    if classes is not None and output.size == 1 and not are_class_numbers(classes, 2):
+        return [f"0: {classes[0]}, 1: {classes[1]}"]
+    return []
 
 
 def _layers(model: Any) -> list[Any]:

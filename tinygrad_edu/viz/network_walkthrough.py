@@ -140,7 +140,9 @@ def _new_loss(run: Run, after: Run, layout: Layout) -> Slide:
             if column.z is not None:
                 writes[f"#n{c}_{j} {PLAIN}"] = [f"z {number(column.sums[j])}"]
     verdict = "The step was too long for this sample: try a lower rate."
-    if new < old:
+    if not np.isfinite(old):
+        verdict = "The numbers had overflowed before this step: start again with new weights."
+    elif new < old:
         verdict = "The loss has fallen. Training repeats this step, sample after sample."
     elif new == old:
         verdict = "The step has not changed the loss."

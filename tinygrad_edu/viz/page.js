@@ -61,8 +61,11 @@ function arrange() {
   document.documentElement.className = lacksHeight && innerWidth > 1.3 * innerHeight ? "beside" : "";
   for (let percent = 100; percent >= 55; percent -= 5) {
     item.style.fontSize = `max(11px, ${percent}%)`;
-    const tooWide = all(".matrices > div", item).some((x) => x.offsetWidth > panel.clientWidth);
-    if (item.scrollHeight <= panel.clientHeight && !tooWide) break;
+    const matrices = all(".matrices > div", item);
+    const tooWide = matrices.some((matrix) => matrix.offsetWidth > panel.clientWidth);
+    const wrapped = matrices.some((matrix) => matrix.offsetTop > matrices[0].offsetTop);
+    const couldUnwrap = wrapped && percent > 75 && panel.clientWidth > 600;
+    if (item.scrollHeight <= panel.clientHeight && !tooWide && !couldUnwrap) break;
   }
   panel.scrollTo(0, 0);
   aim(picture, lit.map(byId), showAll);

@@ -51,7 +51,7 @@ class Walkthrough:
         # The advice under it shows only where the front end has taken the frame out.
         return (
             '<div><iframe class="walkthrough" title="Backpropagation, step by step" '
-            'sandbox="allow-scripts" allow="fullscreen" style="width:100%;height:640px;border:0" '
+            'sandbox="allow-scripts" style="width:100%;height:640px;border:0" '
             f'srcdoc="{html.escape(self.html)}"></iframe>'
             "<p>To see this walkthrough, run the cell again or trust the notebook. "
             'Or call .save("steps.html") on it, and open that file.</p>'
