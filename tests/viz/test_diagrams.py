@@ -212,7 +212,7 @@ def test_slips(slip, message):
 
 def test_a_layers_edges_carry_its_matrix_rules():
     rules = {line for _, lines in parts(draw(xor_loss()[1]), "edge") for line in lines}
-    assert {"g.T @ x", "g.T @ a1", "g @ w2"} <= rules
+    assert {"g.T @ x", "g.T @ a1", "g @ w2", "× (1 − a1²)", "summed"} <= rules
 
 
 @pytest.mark.filterwarnings("ignore:Training rows")

@@ -106,7 +106,8 @@ class View:
             lines, kind = self._lines(node, gradients.get(node)), self.kind(node)
             graph.node(name, label(*lines), id=name, tooltip=kind, **STYLES[kind])
             for i, x in self.edges[node]:
-                words = _edge_label(self.slopes[node][i], f"∂{self.names[node]}/∂{self.names[x]}")
+                symbol = f"∂{self.names[node]}/∂{self.names[x]}"
+                words = _edge_label(self.slopes[node][i], symbol, repeated=x.size < node.size)
                 graph.edge(self.ids[x], name, words, id=f"{name}_{i}")
             if hidden := len(node.inputs) - len(self.edges[node]):
                 words = text(f"… {counted(hidden, 'more input')}", GREY, 12)
@@ -166,7 +167,7 @@ def _wrap(formula: str, room: int = 16) -> list[str]:
     return lines
 
 
-def _edge_label(slope: Slope, symbol: str) -> str | None:
+def _edge_label(slope: Slope, symbol: str, repeated: bool) -> str | None:
     """The local derivative's formula and, if it is one number, that number. Else the rule."""
     formula = slope.as_factor if len(slope.formula) <= LONGEST_FORMULA else ""
     if slope.local is None:
@@ -179,6 +180,8 @@ def _edge_label(slope: Slope, symbol: str) -> str | None:
         lines = [f"× {formula} = {number(slope.uniform)}"]
     else:
         lines = [*_wrap(f"× {formula}", 18), f"= {number(slope.uniform)}"]
+    if repeated and slope.local is not None:
+        lines.append("summed")
     return label(*(text(line, VERMILION, 12) for line in lines)) if lines else None
 
 
