@@ -1,6 +1,7 @@
 """Finding the layers in a graph, and the one name that each has in every picture and report."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import ops
@@ -34,7 +35,11 @@ class FoundLayer(NamedTuple):
 
 def find_layers(result: Value) -> list[FoundLayer]:
     """The layers behind `result`, first to last: each matrix product with a Module's parameter."""
-    nodes = ancestry(result)
+    return layers_among(ancestry(result))
+
+
+def layers_among(nodes: Sequence[Value]) -> list[FoundLayer]:
+    """As `find_layers`, for a caller that already has all of a graph's nodes, oldest first."""
     products = [node for node in nodes if node.op in (more_ops.linear, ops.matmul) and node.inputs]
     if not products:
         return []

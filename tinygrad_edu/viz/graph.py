@@ -82,7 +82,7 @@ class View:
             left_out = counted(len(nodes) - len(shown), "earlier node")
             self.notice = f"Left out: {left_out} (max_nodes={max_nodes})."
         self.ids = {x: f"n{i}" for i, x in enumerate(x for x in nodes if x in shown)}
-        self.names = name_nodes(list(self.ids))
+        self.names = name_nodes(list(self.ids), nodes)
         self.edges = {node: _edges(node, shown) for node in shown}
         self.slopes = {node: slopes(node, self.names) for node in shown if node.inputs}
         # What the forward pass saw, even if an optimizer has stepped since.
