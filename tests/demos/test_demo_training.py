@@ -2,7 +2,7 @@ from printed import numbers
 
 
 def test_training(run):
-    text = run("training", 7)
+    text = run("training", 8)
     rate, batch, width, depth, activation = zip(*[iter(numbers("loss #", text))] * 3, strict=True)
     assert rate[1] < rate[0] < rate[2] and batch == tuple(sorted(batch))
     assert all(row == tuple(sorted(row, reverse=True)) for row in (width, depth, activation))
