@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import Layer, Module, Neuron, Standardize, Value, load
+from tinygrad_edu import Dropout, Layer, Module, Neuron, Sequential, Standardize, Value, load
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ANSWERS = json.loads((FIXTURES / "format-1-answers.json").read_text())
@@ -33,3 +34,19 @@ def test_format_1_gives_the_answers_of_the_release_that_wrote_it(name, parameter
     assert_allclose(model(ANSWERS["rows"]).data, ANSWERS[name]["outputs"], rtol=1e-12)
     assert_allclose(model.predict(ANSWERS["rows"]), ANSWERS[name]["predictions"], rtol=1e-12)
     assert model.num_parameters() == parameters
+
+
+def test_format_2_opens_with_its_columns_labels_and_other_numbers():
+    model = load(FIXTURES / "format-2.safetensors")
+    table = pd.DataFrame({"km": [300, 20, 200], "hours": [10, 60, 40]})
+    scaled = (table[["hours", "km"]].to_numpy() - [40, 200]) / [20, 100]
+    hidden = np.tanh(scaled @ np.array([[1, -2], [0.5, 3]]).T + [1, 0])
+    odds = np.exp(hidden @ np.array([[3, 0], [0, 3], [1, 1]]).T + [0, 0, 2])
+    assert_allclose(model.predict_proba(table), odds / odds.sum(axis=1, keepdims=True), rtol=1e-12)
+    assert model.predict(table).tolist() == ["now", "later", "soon"]
+    assert (model.layers[2].p, model.training, model.num_parameters()) == (0.25, False, 12)
+    assert (model.costs["now"].tolist(), model.threshold) == ([5, 9], 0.3)
+
+    mine = Sequential(Standardize([[0, 0]]), Layer(2, 2), Dropout(), Layer(2, 3, "softmax"))
+    load(FIXTURES / "format-2.safetensors", into=mine)
+    assert mine.predict(table).tolist() == ["now", "later", "soon"]
