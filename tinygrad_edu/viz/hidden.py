@@ -67,11 +67,12 @@ def _split(ax: Any) -> Any:
         left, right = ax.get_subplotspec().subgridspec(1, 2)
         ax.set_subplotspec(left)
         return ax.figure.add_subplot(right)
-    ax.apply_aspect(ax.get_axes_locator()(ax, None) if ax.get_axes_locator() else None)
-    x, y, width, height = ax.get_position().bounds  # an inset, or Axes that were placed by hand
-    ax.set_axes_locator(None)
-    ax.set_position([x, y, 0.4 * width, height])
-    return ax.figure.add_axes([x + 0.6 * width, y, 0.4 * width, height])
+    place = ax.get_axes_locator()
+    if place is None:  # Axes that were placed by hand
+        ax.set_position(ax.get_position().shrunk(0.4, 1))
+    else:  # an inset, which follows its parent
+        ax.set_axes_locator(lambda *args: place(*args).shrunk(0.4, 1))
+    return ax.inset_axes((1.5, 0, 1, 1))
 
 
 def _draw_neuron_lines(ax: Axes, rows: Array, before: list[Any], layer: Layer) -> None:
