@@ -35,7 +35,10 @@ def test_a_clean_file(options):
         (CSV.replace("\n", ",\n"), {}, "'go' in row 0, column 'kind'"),
         (CSV.replace("go", "").replace("wait", ""), {}, "empty column: 'kind'"),
         (CSV.replace("35,wait", "35,"), {}, "target for every row.*row 3, column 'kind'"),
-        (CSV.replace("35,wait", "35, "), {}, "target for every row.*row 3, column 'kind'"),
+        (CSV.replace("35,wait", "35, "), {}, "spaces around them"),
+        (CSV.replace(",", ", "), {}, "' go', ' wait'.*skipinitialspace=True"),
+        (CSV.replace("go", "\xe9", 1).replace("go", "e\u0301"), {}, "look the same"),
+        ("sep=,\n" + CSV, {}, "skiprows=1"),
         (CSV.replace("35,wait", "35,Wait"), {}, r"got 3: \['Wait', 'go', 'wait'\].*misspelt"),
         ("Orders,,\n" + CSV, {}, "'Unnamed: 1'.*skiprows="),
         (pd.read_csv(io.StringIO(CSV)).to_csv(), {}, "'Unnamed: 0'.*index_col=0"),
@@ -53,3 +56,15 @@ def test_a_wrong_separator_that_arrives_as_one_column(separator):
     for use in model.predict, Standardize, lambda X: fit(Neuron(2), X, [0, 1, 0, 1]):
         with pytest.raises(ValueError, match="wrong separator: pass sep="):
             use(table)
+
+
+def test_a_separator_at_the_end_of_each_line_leaves_the_last_column_empty():
+    table = pd.read_csv(io.StringIO(CSV.replace("\n", ",\n")))
+    with pytest.raises(ValueError, match="empty column: 'Unnamed: 3'"):
+        fit(Neuron(3), table.iloc[:, :-1], table.iloc[:, -1])
+
+
+def test_among_letters_a_space_is_a_label():
+    model = Neuron(1)
+    fit(model, [0, 1], ["a", " "], epochs=1)
+    assert model.classes.tolist() == [" ", "a"]

@@ -1,6 +1,7 @@
 """The user's labels, and the class numbers 0, 1, 2 ... that a network has for them."""
 
 import reprlib
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,10 @@ def read_labels(y: Any, name: str = "y") -> Array:
         cells = np.asarray(y, object)  # as text, a nan among words would turn into "nan"
         _check_filled(np.vectorize(_is_missing, [bool])(cells), cells, y, name)
         if not any(map(is_number, set(map(type, cells.flat)))):
-            words = all(isinstance(cell, str) for cell in cells.flat)
-            return cells.astype(str) if words else cells
+            if not all(isinstance(cell, str) for cell in cells.flat):
+                return cells  # such as the intervals of pd.cut
+            _check_spelling(sorted(set(cells.flat)), name)
+            return cells.astype(str)
         finite(y, name, remedy="Write the labels all as numbers, or all as words.")
         return np.array(cells.tolist())
     if labels.dtype.kind == "f":
@@ -30,8 +33,23 @@ def read_labels(y: Any, name: str = "y") -> Array:
 
 def _is_missing(cell: Any) -> bool:
     if isinstance(cell, str):
-        return not cell.strip()
+        return not cell
     return cell is None or str(cell) in ("nan", "<NA>", "NaT")
+
+
+def _check_spelling(words: list[str], name: str) -> None:
+    """Refuse labels that differ from what they look like. Among letters, a space is a letter."""
+    padded = [word for word in words if word != word.strip()]
+    if padded and max(map(len, words)) > 1:
+        raise ValueError(
+            f"Expected labels in {name} without spaces around them, got {reprlib.repr(padded)}. "
+            "Pass skipinitialspace=True to read_csv, or use y.str.strip()."
+        )
+    if len({unicodedata.normalize("NFC", word) for word in words}) < len(words):
+        raise ValueError(
+            f"Expected one spelling of each label in {name}, got two that look the same but "
+            'encode an accent differently. Use y.str.normalize("NFC").'
+        )
 
 
 def _check_filled(missing: Array, cells: Array, y: Any, name: str) -> None:

@@ -9,10 +9,8 @@ import numpy as np
 from ..support.text import counted
 from ..value import Array, Value, refuse_inside_grad
 from .outputs import answers, evaluate, in_evaluation, probabilities
-from .schema import Schema, known_columns, read_samples
+from .schema import Schema, read_samples
 from .tables import by_name
-
-__all__ = ["Module", "contents", "is_parameter", "known_columns"]
 
 
 class Module:

@@ -16,10 +16,6 @@ def column_names(X: Any) -> list[str] | None:
     return None if getattr(X, "name", None) is None else [str(X.name)]
 
 
-def check_columns(known: list[str] | None, X: Any) -> None:
-    by_name(known, X)
-
-
 def is_row(X: Any, known: list[str] | None) -> bool:
     """Whether X is a Series that holds one row of the known columns, and not one column."""
     if not (known and hasattr(X, "iloc") and X.ndim == 1):
@@ -96,8 +92,7 @@ def check_same_length(X: Array, y: Array) -> None:
 
 def read_table(X: Any, name: str = "X") -> Array:
     """Rows to learn from, as finite floats in the shape that they came in."""
-    if hasattr(X, "columns"):
-        _check_header(column_names(X) or [], name)
+    check_header(X, name)
     cells = finite(X, name)
     if not (cells.ndim and cells.size):
         raise ValueError(
@@ -112,12 +107,20 @@ def as_rows(cells: Array) -> Array:
     return cells.reshape(-1, 1) if cells.ndim < 2 else cells
 
 
-def _check_header(names: list[str], name: str) -> None:
+def check_header(X: Any, name: str) -> None:
     """Refuse what pandas makes of a file that it was not told how to read."""
+    if not hasattr(X, "columns"):
+        return
+    names = column_names(X)
     if not names:
         raise ValueError(
             f"Expected columns in {name}, got none. A file that is read with the wrong separator "
             'arrives as one column of text: tell read_csv the right one, such as sep=";".'
+        )
+    if names[0].startswith("sep="):
+        raise ValueError(
+            f"Expected a header for {name}, got the line in which a spreadsheet names its "
+            "separator. Pass skiprows=1 to read_csv."
         )
     for column in names:
         if re.fullmatch(r"Unnamed: \d+", column):
