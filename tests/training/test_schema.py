@@ -1,5 +1,7 @@
 """What a model remembers of its data: columns, layout and labels."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -276,3 +278,24 @@ def test_a_subclass_may_have_its_own_attribute_called_classes():
     model.classes = 2
     fit(model, X, np.array(["a", "b"])[Y], epochs=1)
     assert model.classes == 2 and set(model.predict(X)) <= {"a", "b"}
+
+
+def test_a_subclass_may_have_its_own_method_called_train():
+    class Student(Neuron):
+        def train(self, X, y):
+            return fit(self, X, y, epochs=2)
+
+    assert len(Student(2).eval().train(X, Y).loss) == 2
+
+
+def test_a_trained_model_keeps_its_labels_behind_a_new_first_layer():
+    model = trained(X, THREE + 1, width=3)
+    assert_array_equal(Sequential(Standardize(RAW), model).predict(RAW), model.predict(X))
+
+
+def test_rarer_kinds_of_y():
+    assert trained(y=[Decimal(k) / 2 for k in Y.tolist()], epochs=1).schema.fractions
+    words = np.array(["a", "b"], np.dtypes.StringDType())[Y]
+    assert trained(y=words, epochs=1).classes.tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="Pass the whole column"):
+        trained(y="kind")

@@ -238,11 +238,12 @@ def test_plot_fit_of_several_inputs_draws_predicted_against_true():
         plot_fit(Neuron(2), X, ["a", "b"] * 10)
 
 
-@pytest.mark.parametrize("task", ["curve", "surface", "words"])
+@pytest.mark.parametrize("task", ["curve", "surface", "words", "logistic"])
 def test_animate_films_regressions_and_words_and_stops_when_told(task, tmp_path):
     X, y = datasets.moons(20)
     model, X, y = {
         "curve": (MLP([1, 3, 1], seed=0), X[:, 0], X[:, 1]),
+        "logistic": (Neuron(1, seed=0), X[:, 0], y),
         "surface": (MLP([2, 3, 1], seed=0), X, X[:, 1] ** 2),
         "words": (MLP([2, 3, 1], output="sigmoid", seed=0), X, np.array(["b", "a"])[y]),
     }[task]

@@ -15,7 +15,7 @@ def read_labels(y: Any, name: str = "y") -> Array:
     y = stacked(y)
     y = y.numbers if isinstance(y, Value) else y
     labels = np.asarray(y)
-    if labels.dtype.kind in "OU":
+    if labels.dtype.kind in "OUT":
         cells = np.asarray(y, object)  # as text, a nan among words would turn into "nan"
         _check_filled(np.vectorize(_is_missing, [bool])(cells), cells, y, name)
         if not any(map(is_number, set(map(type, cells.flat)))):
@@ -23,8 +23,9 @@ def read_labels(y: Any, name: str = "y") -> Array:
                 return cells  # such as the intervals of pd.cut
             _check_spelling(sorted(set(cells.flat)), name)
             return cells.astype(str)
-        finite(y, name, remedy="Write the labels all as numbers, or all as words.")
-        return np.array(cells.tolist())
+        floats = finite(y, name, remedy="Write the labels all as numbers, or all as words.")
+        labels = np.array(cells.tolist())  # integers and booleans stay what they are
+        return labels if are_numbers(labels) else floats
     if labels.dtype.kind == "f":
         _check_filled(np.isnan(labels), labels, y, name)
     finite(y, name)

@@ -91,7 +91,7 @@ class Module:
 
     def eval(self) -> Self:
         """Switch `training` off, so that model(x) computes as `predict` does."""
-        return self.train(False)
+        return Module.train(self, False)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each trainable Value once, with its path, such as "layers.0.weight"."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
@@ -20,6 +21,9 @@ class Sequential(Module):
     def __init__(self, *layers: Callable[[Any], Any]) -> None:
         check_layers(layers)
         self.layers: list[Any] = list(layers)
+        last = layers[-1]
+        if isinstance(last, Module):  # if that has been trained, its labels still hold
+            self.schema = replace(last.schema, columns=None, sample_shape=None)
 
     def forward(self, x: Any) -> Any:
         if _is_value_method(self.layers[0]):  # such as Value.relu, which takes no plain array

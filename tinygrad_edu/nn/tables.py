@@ -83,6 +83,11 @@ def check_aligned(X: Any, y: Any) -> None:
 
 
 def check_same_length(X: Array, y: Array) -> None:
+    if not y.ndim:
+        raise ValueError(
+            f"Expected one target for each row of X, got just {y.item()!r}. "
+            'Pass the whole column, such as table["kind"].'
+        )
     if y.shape[:1] != X.shape[:1]:
         raise ValueError(
             f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "

@@ -76,8 +76,8 @@ def animate(
 
 
 def _has_boundary(task: Task) -> bool:
-    """Classes have one. So do a few whole numbers in a plane, such as -1 and +1 for a tanh."""
+    """Classes in a plane have one. So do a few whole numbers, such as -1 and +1 for a tanh."""
     if task.has_classes:
-        return True
+        return task.X.shape[1:] != (1,)  # over one input, the sigmoid's curve shows more
     few = task.y.size == len(task.y) and len(np.unique(task.y)) <= MAX_CLASSES
     return task.X.shape[1:] == (2,) and few and not (task.y % 1).any()

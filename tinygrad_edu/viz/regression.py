@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..nn import Module
-from ..nn.labels import are_numbers, listing
+from ..nn.labels import are_class_numbers, are_numbers, listing
 from ..nn.outputs import evaluate
 from ..nn.tables import column_names
 from ..value import Array
@@ -35,7 +35,8 @@ def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     `model` is a network, or anything with `predict`. Each column of y gets a colour.
     """
     rows, labels, columns = read_points(model, X, y)
-    if not are_numbers(labels):
+    classes = model.schema.classes if isinstance(model, Module) else None
+    if not are_numbers(labels) or (classes is not None and not are_class_numbers(classes, 2)):
         raise ValueError(
             f"Expected numbers in y, got the labels {listing(np.unique(labels))}. "
             "For classes, use plot_boundary."
