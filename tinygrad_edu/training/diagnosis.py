@@ -98,7 +98,7 @@ def diagnose(
     if history and len(history.loss) > 1:
         if baseline > symptoms.TOO_SMALL**2:  # with next to nothing to learn, any rate looks high
             found |= symptoms.of_rate(history, baseline, stuck, explained=bool(found))
-        found |= symptoms.of_validation(history, baseline)
+        found |= symptoms.of_validation(history, baseline, stuck)
     if not (found or error.item() <= 2 * baseline):
         found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
     faults = [fault for fault in REMEDIES if fault in found]

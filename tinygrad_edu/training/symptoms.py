@@ -137,18 +137,18 @@ def of_rate(history: History, baseline: float, stuck: bool, explained: bool) -> 
             yield "rate too low", f"{course}, and is still creeping down."
 
 
-def of_validation(history: History, baseline: float) -> Symptoms:
+def of_validation(history: History, baseline: float, stuck: bool) -> Symptoms:
     if not history.val_loss:
         return
     held_out, trained = np.array(history.val_loss), history.loss[-1]
     best = int(held_out.argmin())
-    # One sure mistake among a few validation rows raises their loss, but is no overfitting.
-    gap = history.accuracy[-1] - history.val_accuracy[-1] if history.val_accuracy else 1
-    far_behind = held_out[-1] > 2 * trained and held_out[-1] - trained > baseline / 2 and gap > 0.08
-    end = np.median(held_out[-max(len(held_out) // 10, 1) :])
-    rise = end - held_out[best]
+    rise = np.median(held_out[-max(len(held_out) // 10, 1) :]) - held_out[best]
     climbed = rise > max(0.2 * held_out[best], baseline / 10) and trained < history.loss[best]
-    if far_behind or (climbed and gap > 0.03):
+    far_behind = held_out[-1] > 2 * trained and held_out[-1] - trained > baseline / 2
+    # In a network that has learned, one sure mistake among a few validation rows raises their
+    # loss, but is no overfitting. There the accuracy has to fall behind too.
+    gap = history.accuracy[-1] - history.val_accuracy[-1] if history.val_accuracy else 1
+    if (climbed and stuck) or ((climbed or far_behind) and gap > 0.08):
         evidence = (
             f"the training loss is {trained:.3g} but the validation loss is {held_out[-1]:.3g}; "
             f"it was lowest in epoch {best + 1}, at {held_out[best]:.3g}."
