@@ -208,3 +208,20 @@ def test_zero_grad_clears_a_frozen_parameter_too():
 def test_predictions_cannot_be_differentiated(method):
     with pytest.raises(TypeError, match=r"model\(x\)"):
         grad(getattr(Neuron(1), method))([0.5])
+
+
+def test_a_forward_pass_changes_no_leaf_under_no_grad():
+    class Adding(Module):
+        def __init__(self):
+            self.start = Value([1.0], requires_grad=False)
+
+        def forward(self, x):
+            h = self.start
+            x *= 2
+            h += x
+            return h
+
+    model, x = Adding(), Value([3.0])
+    with no_grad():
+        assert [model(x).item() for _ in range(2)] == [7, 7]
+    assert (model.start.item(), x.item()) == (1, 3)

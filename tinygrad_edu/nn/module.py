@@ -7,7 +7,7 @@ from typing import Any, Self, TypeGuard
 import numpy as np
 
 from ..support.text import counted
-from ..value import Array, Value, refuse_inside_grad
+from ..value import Array, Value, refuse_inside_grad, set_recording, updating
 from .outputs import answers, evaluate, in_evaluation, probabilities
 from .schema import Schema, read_samples
 from .tables import by_name
@@ -37,6 +37,9 @@ class Module:
             name_parameters(self)
         if self.schema.columns and args:
             args = (by_name(self.schema.columns, args[0]), *args[1:])
+        if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
+            with set_recording(False):
+                return self.forward(*args, **keywords)
         return self.forward(*args, **keywords)
 
     def predict(self, X: Any) -> Array:
