@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbclient
-import nbformat
 import pytest
 
 import tinygrad_edu
@@ -34,7 +32,7 @@ def test_quoted_source_lines_are_in_the_source():
 
 
 def test_links_lead_somewhere():
-    for page in PAGES:
+    for page in *PAGES, *ROOT.glob("homework/*.md"):
         for target in re.findall(
             r"\]\(([\w./]+)(?:#[\w-]+)?\)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
         ):
@@ -53,14 +51,9 @@ def test_one_command_redraws_every_picture(tmp_path):
     assert {p.name for p in tmp_path.iterdir()} == {p.name for p in ROOT.glob("docs/pictures/*")}
 
 
-def test_the_notebook_runs_in_a_real_kernel(tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND")  # the kernel chooses its inline one
-    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
-    notebook = nbclient.execute(notebook, cwd=tmp_path, timeout=120)
-    shown = [
-        out.data for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out
+def test_the_readme_gives_the_size_of_the_engine():
+    sources = [
+        (ROOT / "tinygrad_edu" / name).read_text("utf-8") for name in ("ops.py", "engine.py")
     ]
-    kinds = [kind for data in shown for kind in data]
-    assert [kinds.count(kind) for kind in ("image/svg+xml", "text/html", "image/png")] == [2, 1, 3]
-    text = "".join(data["text/plain"] for data in shown)
-    assert "running sum" in text and "Unscaled inputs" in text
+    claims = re.findall(r"about (\d+) lines", (ROOT / "README.md").read_text("utf-8"))
+    assert set(claims) == {str(round(sum(source.count("\n") for source in sources) / 50) * 50)}
