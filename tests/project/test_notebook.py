@@ -1,0 +1,149 @@
+"""The tour in a real kernel, and in a real JupyterLab on this machine."""
+
+import json
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+TOUR = Path(__file__).parents[2] / "docs/tour.ipynb"
+OWN_TABLE = """
+import pandas
+
+X, y = datasets.urgent_orders()
+frame = pandas.DataFrame(X, columns=["hours", "km"])
+frame["kind"] = pandas.Categorical.from_codes(y, ["routine", "express"])
+tables["mine"] = frame[["hours", "km"]], frame["kind"]
+plt.show = lambda: None  # which would close the figure
+playground("mine", 1, 8, "tanh", 0.03, 200)
+ax = plt.gcf().axes[1]
+print(ax.get_xlabel(), ax.get_ylabel(), *sorted(x.get_text() for x in ax.get_legend().texts))
+print(ax.get_title())
+"""
+# A slider's widget swallows exceptions, so these call the function behind it.
+EVERY_POSITION = """
+sliders = {s.description: s for s in controls.widget.kwargs_widgets}
+start = {name: s.value for name, s in sliders.items()}
+for name, s in sliders.items():
+    for option in s.options:
+        playground(**start | {name: option})
+playground(**{name: s.options[-1] for name, s in sliders.items()})
+"""
+LABELS_OFF_THEIR_NODES = """nodes => nodes.filter(node => {
+    const shape = node.querySelector("path, polygon, ellipse")?.getBBox();
+    const x = node.querySelector("text")?.getAttribute("x");
+    return shape && x && (x < shape.x || x > shape.x + shape.width);
+}).map(node => node.id)"""
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")  # the kernel chooses its inline one
+    for name in "JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTER_RUNTIME":
+        monkeypatch.setenv(f"{name}_DIR", str(tmp_path / name))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+
+
+def executed(folder, *more_cells):
+    notebook = nbformat.read(TOUR, as_version=4)
+    notebook.cells += map(nbformat.v4.new_code_cell, more_cells)
+    client = nbclient.NotebookClient(notebook, timeout=300, store_widget_state=False)
+    client.comm_open_handlers.clear()  # no imitation of widgets, so their output lands in the cell
+    return client.execute(cwd=folder)
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)
+
+
+def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
+    *tour, positions, own = executed(tmp_path, EVERY_POSITION, OWN_TABLE).cells
+
+    outputs = [output for cell in tour for output in cell.get("outputs", [])]
+    shown = [output.data for output in outputs if "data" in output]
+    kinds = [kind for data in shown for kind in data]
+    assert [kinds.count(kind) for kind in ("image/svg+xml", "text/html", "image/png")] == [2, 2, 4]
+    text = "".join(data["text/plain"] for data in shown)
+    assert "running sum" in text and "Unscaled inputs" in text and "def " in text
+    assert [x for x in [*outputs, *positions.outputs] if x.get("name") == "stderr"] == []
+
+    assert sum("data" in output for output in positions.outputs) == 32
+    assert "too high" in printed(positions)
+    assert printed(own).splitlines()[-2:] == ["hours km express routine", "100% of the rows right"]
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page(viewport={"width": 1300, "height": 8000})  # every cell in view
+        page.set_default_timeout(120_000)
+        yield page
+        browser.close()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The address of the tour in a JupyterLab of this test's own."""
+    # Run elsewhere, as by a teacher who hands it out: it has outputs, which are not trusted here.
+    nbformat.write(executed(tmp_path), tmp_path / "tour.ipynb")
+    token = secrets.token_hex()
+    options = [
+        *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+        f"--IdentityProvider.token={token}",
+        # These three would each go to the internet.
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path)
+    try:
+        started = tmp_path / f"JUPYTER_RUNTIME/jpserver-{server.pid}.json"
+        for _ in range(1200):
+            if server.poll() is not None or (started.exists() and started.stat().st_size):
+                break
+            time.sleep(0.1)
+        yield json.loads(started.read_text())["url"] + f"lab/tree/tour.ipynb?token={token}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.mark.browser
+def test_a_lesson_in_jupyterlab(lab, page):
+    from playwright.sync_api import expect
+
+    page.goto(lab)
+    advice = page.get_by_text("run the cell again or trust the notebook").filter(visible=True)
+    frames = page.locator(".jp-OutputArea iframe")
+    expect(advice).to_have_count(2)
+    expect(frames).to_have_count(0)
+
+    expect(page.get_by_text("| Idle")).to_be_visible()
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
+    picture = page.locator(".widget-output img")
+    expect(picture).to_be_visible()
+    expect(advice).to_have_count(0)
+
+    for walkthrough in frames.nth(0).content_frame, frames.nth(1).content_frame:
+        walkthrough.locator("#next").click()
+        expect(walkthrough.locator("#slider")).to_have_value("1")
+        assert walkthrough.locator(".node").evaluate_all(LABELS_OFF_THEIR_NODES) == []
+
+    before = picture.get_attribute("src")
+    rate = page.locator(".widget-slider", has_text="rate")
+    rate.get_by_role("slider").drag_to(rate.locator(".widget-readout"))  # to its far end
+    expect(page.locator(".widget-output")).to_contain_text("too high")
+    assert picture.get_attribute("src") != before
