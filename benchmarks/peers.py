@@ -91,7 +91,7 @@ def scalars():
         sides = {"ours": make(tg.Value), "micrograd": make(micrograd.engine.Value)}
         results = [run() for run in sides.values()]
         assert_allclose(*([loss.data, *gradients] for loss, gradients in results))
-        compare(work, sides, budget=0.2)
+        compare(work, sides, rounds=9, budget=0.3)
 
 
 def training_steps():
@@ -122,7 +122,7 @@ def written_out():
     (value, gradients), (loss, expected) = (run() for run in sides.values())
     assert_allclose(value, loss.data)
     assert all(np.isclose(list(gradients.values()), g).any() for g in expected)
-    compare("scalar network, 5,000 nodes", sides, budget=0.2)
+    compare("scalar network, 5,000 nodes", sides, rounds=9, budget=0.3)
 
 
 def sklearn_from(weights, **options):

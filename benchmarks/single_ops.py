@@ -50,7 +50,7 @@ def measure(name, shape):
     (ours, theirs), x, tensor = OPS[name], Value(data), torch.tensor(data, requires_grad=True)
     sides = {"ours": both_ways(ours, x), "PyTorch": both_ways(theirs, tensor)}
     sides["NumPy"] = numpy_alone(ours, data)
-    times = timing.in_turns(sides, rounds=5, budget=0.015)
+    times = timing.in_turns(sides, rounds=7, budget=0.012)
     np.testing.assert_allclose(x.grad, tensor.grad, atol=1e-12)
     return [np.median(side) for side in times.values()]
 

@@ -19,14 +19,21 @@ def seconds(work, calls=1):
     return (time.perf_counter() - start) / calls
 
 
+def set_aside():
+    """Hide all present objects from the collector. Our users do not load PyTorch's and JAX's."""
+    gc.collect()
+    gc.freeze()
+
+
 def warm_time(work, budget):
     first = seconds(work)
     return first if first > 10 * budget else seconds(work)
 
 
-def in_turns(sides, rounds=9, budget=0.1):
+def in_turns(sides, rounds=15, budget=0.04):
     """Times per call for each side. Taking turns spreads the machine's moods over all sides."""
     calls = {name: max(1, int(budget / warm_time(work, budget))) for name, work in sides.items()}
+    set_aside()
     times = {name: [] for name in sides}
     for _ in range(rounds):
         for name, work in sides.items():
@@ -65,7 +72,7 @@ def run(*parts):
     known = {part.__name__: part for part in parts}
     if not set(sys.argv[1:]) <= set(known):
         sys.exit(f"Expected names of parts, got {sys.argv[1:]}. Choose from: {' '.join(known)}.")
-    gc.freeze()  # or each collection would walk PyTorch's and JAX's objects, which users lack
+    set_aside()
     complaints = []
     for name in sys.argv[1:] or known:
         print(f"\n`{sys.argv[0]} {name}`")
