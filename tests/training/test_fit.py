@@ -349,7 +349,7 @@ def test_an_overflow_also_undoes_running_means_and_the_record():
     model = Watchful()
     with pytest.raises(FloatingPointError, match="Lower the rate"):
         fit(model, pd.DataFrame(X, columns=["a", "b"]), Y, optimizer="sgd", lr=50)
-    assert (model.mean.tolist(), model.calls, model.schema.columns) == ([0, 0], 0, None)
+    assert (model.mean.tolist(), model.calls, model.data_schema.columns) == ([0, 0], 0, None)
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError, MemoryError])

@@ -77,7 +77,7 @@ def test_every_function_goes_by_name():
     assert fit(a, swapped, Y, validation=(swapped, Y), **options) == fit(
         b, X, Y, validation=(X, Y), **options
     )
-    assert a.schema.columns == b.schema.columns == ["hours", "km"]
+    assert a.data_schema.columns == b.data_schema.columns == ["hours", "km"]
     targets = fit(MLP([2, 2]), X, FRAME, epochs=1, lr=0, validation=(X, swapped))
     assert targets.val_loss == pytest.approx(targets.loss)
 
@@ -294,7 +294,7 @@ def test_a_trained_model_keeps_its_labels_behind_a_new_first_layer():
 
 
 def test_rarer_kinds_of_y():
-    assert trained(y=[Decimal(k) / 2 for k in Y.tolist()], epochs=1).schema.fractions
+    assert trained(y=[Decimal(k) / 2 for k in Y.tolist()], epochs=1).data_schema.fractions
     words = np.array(["a", "b"], np.dtypes.StringDType())[Y]
     assert trained(y=words, epochs=1).classes.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="Pass the whole column"):

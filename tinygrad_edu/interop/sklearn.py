@@ -94,7 +94,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = MLP(sizes, activation, output, seed=rng, dtype=X.dtype)
         history = self._train(model, X, numbers, rng)
         columns = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        model.schema = Schema(columns, X.shape[1:], read_labels(classes))
+        model.data_schema = Schema(columns, X.shape[1:], read_labels(classes))
         self.model_, self.classes_ = model, classes
         self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
         return self

@@ -20,7 +20,7 @@ class Module:
     lists, tuples, dicts and other Modules.
     """
 
-    schema = Schema()  # what it knows of its data
+    data_schema = Schema()  # what it knows of its data
     _training = True
     _named = False
 
@@ -35,8 +35,8 @@ class Module:
         if not self._named:  # lists that were filled after they were assigned
             self._named = True
             name_parameters(self)
-        if self.schema.columns and args:
-            args = (by_name(self.schema.columns, args[0]), *args[1:])
+        if self.data_schema.columns and args:
+            args = (by_name(self.data_schema.columns, args[0]), *args[1:])
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
             with set_recording(False):
                 return self.forward(*args, **keywords)
@@ -49,7 +49,7 @@ class Module:
         """
         refuse_inside_grad(X, "predict")
         rows, single = read_samples(self, X)
-        found = answers(*evaluate(self, rows), self.schema)
+        found = answers(*evaluate(self, rows), self.data_schema)
         return np.array(found[0, ...] if single else found)
 
     def predict_proba(self, X: Any) -> Array:
@@ -59,17 +59,25 @@ class Module:
         """
         refuse_inside_grad(X, "predict_proba")
         rows, single = read_samples(self, X)
-        found = probabilities(*evaluate(self, rows), self.schema)
+        found = probabilities(*evaluate(self, rows), self.data_schema)
         return np.array(found[0] if single else found)
 
     @property
     def classes(self) -> Any:
         """The labels that `fit` saw, in the order of the outputs. None where there were none."""
-        return vars(self).get("classes", self.schema.classes)
+        return vars(self).get("classes", self.data_schema.classes)
 
     @classes.setter
     def classes(self, own: Any) -> None:
         vars(self)["classes"] = own  # a subclass may have its own use for so common a name
+
+    @property
+    def schema(self) -> Schema:
+        return self.data_schema
+
+    @schema.setter
+    def schema(self, schema: Schema) -> None:
+        self.data_schema = schema
 
     @property
     def training(self) -> bool:

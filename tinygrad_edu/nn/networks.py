@@ -23,7 +23,7 @@ class Sequential(Module):
         self.layers: list[Any] = list(layers)
         last = layers[-1]
         if isinstance(last, Module):  # if that has been trained, its labels still hold
-            self.schema = replace(last.schema, columns=None, sample_shape=None)
+            self.data_schema = replace(last.data_schema, columns=None, sample_shape=None)
 
     def forward(self, x: Any) -> Any:
         if _is_value_method(self.layers[0]):  # such as Value.relu, which takes no plain array

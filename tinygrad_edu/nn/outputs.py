@@ -45,7 +45,7 @@ def last_activation(output: Value) -> ops.Op | None:
 
 def evaluate(model: Any, rows: Array) -> tuple[Array, ops.Op | None]:
     """A model's outputs, with a last axis over its neurons, and the activation that made them."""
-    schema: Schema = model.schema
+    schema: Schema = model.data_schema
     flat = schema.sample_shape == ()
     with evaluating():
         with set_recording(False):

@@ -53,7 +53,7 @@ class Perceptron:
     fires for the second) and `on_boundary` (the training rows with z = 0, up to rounding).
     """
 
-    schema = Schema()
+    data_schema = Schema()
 
     def __init__(self, lr: float = 0.1, *, fires_at_zero: bool = False) -> None:
         self.lr, self.fires_at_zero = check_rate("lr", lr), fires_at_zero
@@ -78,7 +78,7 @@ class Perceptron:
         run = self._learn(rows, targets, check_count("epochs", epochs))
         self.weight, self.bias, self.errors, self.updates = run.w, run.b, run.errors, run.updates
         self.classes, self.converged = classes, not run.errors[-1]
-        self.schema = Schema(column_names(X), cells.shape[1:], classes)
+        self.data_schema = Schema(column_names(X), cells.shape[1:], classes)
         rounding = 1e-12 * (abs(rows) @ abs(run.w) + abs(run.b) + self.lr)
         self.on_boundary = np.flatnonzero(abs(self.weighted_sum(rows)) <= rounding).tolist()
         if not self.converged:
@@ -127,6 +127,10 @@ class Perceptron:
                 f"{preview(exact.w)} and bias {number(exact.b)}.",
                 stacklevel=3,
             )
+
+    @property
+    def schema(self) -> Schema:
+        return self.data_schema
 
     def fires(self, z: Any) -> Any:
         return z >= 0 if self.fires_at_zero else z > 0

@@ -10,7 +10,7 @@ from .tables import as_rows, by_name, finite, is_row
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """The record that `fit` leaves in `model.schema`. A new model has an empty one."""
+    """The record that `fit` leaves in `model.data_schema`. A new model has an empty one."""
 
     columns: list[str] | None = None  # the names of X's columns, if it had any
     sample_shape: Shape | None = None  # of one row of X, so () for a flat X
@@ -21,9 +21,9 @@ class Schema:
 
 def known_columns(model: Any) -> list[str] | None:
     """The column names that a model or its first layer knows."""
-    if not isinstance(getattr(model, "schema", None), Schema):
+    if not isinstance(getattr(model, "data_schema", None), Schema):
         return None
-    columns: list[str] | None = model.schema.columns
+    columns: list[str] | None = model.data_schema.columns
     layers = getattr(model, "layers", None)
     if not columns and isinstance(layers, list) and layers:
         return known_columns(layers[0])
@@ -32,7 +32,7 @@ def known_columns(model: Any) -> list[str] | None:
 
 def read_samples(model: Any, X: Any) -> tuple[Array, bool]:
     """X as `fit` would hand it to the model, and whether one sample became a batch of one."""
-    columns, shape = known_columns(model), model.schema.sample_shape
+    columns, shape = known_columns(model), model.data_schema.sample_shape
     cells = finite(by_name(columns, stacked(X)), "X")
     if shape is None:
         return cells, False

@@ -24,7 +24,7 @@ class Standardize(Module):
     def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
         given = as_rows(read_table(X))
         rows = given.reshape(-1, given.shape[-1]).astype(float)
-        self.schema, self.dtype = Schema(column_names(X)), float_dtype(dtype)
+        self.data_schema, self.dtype = Schema(column_names(X)), float_dtype(dtype)
         self.mean = rows.mean(axis=0)
         self.mean += (rows - self.mean).mean(axis=0)  # what the long sum lost to rounding
         self.std = np.sqrt(((rows - self.mean) ** 2).mean(axis=0))

@@ -75,7 +75,7 @@ def describe_modules(model: Module) -> dict[str, Entry]:
 
 def _describe(part: Module, paths: dict[int, str]) -> Entry:
     entry: Entry = {"type": type(part).__name__, "training": part.training}
-    entry |= _describe_schema(part.schema)
+    entry |= _describe_schema(part.data_schema)
     own = type(part) not in BUILT_IN.values() or "forward" in vars(part)
     if isinstance(part, Unit):
         entry["activation"] = part.activation
@@ -114,7 +114,7 @@ def _describe_schema(schema: Schema) -> Entry:
 
 def _probe(model: Module) -> Entry | None:
     """A file holds no code. These outputs let `load` tell whether a model's code is the same."""
-    shape = model.schema.sample_shape
+    shape = model.data_schema.sample_shape
     if shape is None:
         widths = [x.shape[-1] for x in weights_of(model).values() if x.ndim]
         shape = tuple(widths[:1])

@@ -76,8 +76,8 @@ def diagnose(
             f"Expected a History, got {type(history).__name__}. "
             "Pass what fit returned, or History(loss=[...]) from a loop of your own."
         )
-    fitted = isinstance(model, Module) and model.schema.sample_shape is not None
-    task = Task(model, X, y, loss, model.schema if fitted else None)
+    fitted = isinstance(model, Module) and model.data_schema.sample_shape is not None
+    task = Task(model, X, y, loss, model.data_schema if fitted else None)
     task.check_nothing_is_missed()
     rows = np.random.default_rng(0).permutation(len(task.X))[:MAX_ROWS]
     with evaluating():

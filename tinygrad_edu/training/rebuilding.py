@@ -129,7 +129,7 @@ class _Builder:
 def _put_settings(module: Module, path: str, entry: Entry, weights: dict[str, Array]) -> None:
     """Set what a built-in module has besides its parameters."""
     shape, classes = entry.get("sample_shape"), entry.get("classes")
-    module.schema = Schema(
+    module.data_schema = Schema(
         columns=entry.get("columns"),
         sample_shape=None if shape is None else tuple(shape),
         classes=None if classes is None else np.array(classes),

@@ -62,11 +62,14 @@ def animate(
             take_frame(f"epoch {len(history.loss)}, loss {history.loss[-1]:.3g}")
         return stop
 
-    schema, model.schema = model.schema, task.schema  # the first frame needs the labels too
+    schema, model.data_schema = (
+        model.data_schema,
+        task.schema,
+    )  # the first frame needs the labels too
     try:
         take_frame("epoch 0")
     finally:
-        model.schema = schema
+        model.data_schema = schema
     history = fit(model, X, y, epochs=epochs, on_epoch=on_epoch, **options)
     gif = io.BytesIO()
     timing = {"duration": FRAME_MILLISECONDS, "loop": 0}

@@ -50,7 +50,7 @@ def plot_hidden(model: Module, X: Any, y: Any, *, layer: int = 0, ax: Axes | Non
             moved = Points(spread, points.labels, ["h1", "class"])
         elif seen.shape[1] == 2:
             rest = Sequential(*parts[index + 1 :])
-            rest.schema = replace(model.schema, columns=None, sample_shape=(2,))
+            rest.data_schema = replace(model.data_schema, columns=None, sample_shape=(2,))
             draw_boundary(inner, rest, seen, classes)
             moved = Points(seen, points.labels, ["h1", "h2"])
         else:

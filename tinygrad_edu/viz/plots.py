@@ -69,7 +69,7 @@ def _network_scores(model: Module, rows: Array) -> tuple[Array, Array | None]:
         return scores, np.arange(scores.shape[1])
     if op is more_ops.sign:
         return np.hstack([-scores, scores]), np.array([-1, 1])
-    if op in CLASSIFYING and not model.schema.fractions:
+    if op in CLASSIFYING and not model.data_schema.fractions:
         return np.hstack([1 - scores, scores]), np.arange(2)
     return scores, None
 
@@ -86,7 +86,7 @@ def _other_scores(model: Any, grid: Array, X: Any, labels: Array) -> tuple[Array
 
 def network_classes(model: Module, y: Any, points: Points) -> tuple[Points, Array]:
     """The points under the labels to show, and the label for each of a network's classes."""
-    known, labels = model.schema.classes, points.labels
+    known, labels = model.data_schema.classes, points.labels
     _, numbers = _network_scores(model, points.rows[:2])
     if numbers is None:
         return points, distinct_labels(y, labels)

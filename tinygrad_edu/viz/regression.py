@@ -35,7 +35,7 @@ def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     `model` is a network, or anything with `predict`. Each column of y gets a colour.
     """
     rows, labels, columns = read_points(model, X, y)
-    classes = model.schema.classes if isinstance(model, Module) else None
+    classes = model.data_schema.classes if isinstance(model, Module) else None
     if not are_numbers(labels) or (classes is not None and not are_class_numbers(classes, 2)):
         raise ValueError(
             f"Expected numbers in y, got the labels {listing(np.unique(labels))}. "
