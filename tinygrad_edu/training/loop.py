@@ -14,11 +14,10 @@ from ..support.checks import check_choice, check_count
 from ..value import Array
 from .objectives import Loss
 from .recovery import kept_whole, overflow, whole_step
-from .shortcuts import PooledAdam
 from .task import Task
 
 _OPTIMIZERS: dict[str, tuple[Callable[..., Optimizer], float]] = {
-    "adam": (PooledAdam, 0.01),
+    "adam": (Adam, 0.01),
     "sgd": (SGD, 0.1),
 }
 
