@@ -5,15 +5,23 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 SPELLINGS = {
-    "dim": "axis=",
+    "dim": "axis=, or x.ndim",
     "keepdim": "keepdims=",
-    "unbiased": "ddof=1",
+    "unbiased": "ddof=1 for True, or ddof=0 for False",
     "correction": "ddof=",
+    "min": "x.clip(low, high)",
+    "max": "x.clip(low, high)",
+    "dim0": "x.swapaxes(a, b)",
+    "dim1": "x.swapaxes(a, b)",
+    "retain_graph": "x.backward(), which always keeps the graph",
+    "create_graph": "grad(f)",
     "view": "x.reshape(...)",
     "permute": "x.transpose((...))",
     "unsqueeze": "np.expand_dims(x, axis)",
     "clamp": "x.clip(low, high)",
     "pow": "x ** n",
+    "numel": "x.size",
+    "requires_grad_": "x.requires_grad = True",
     "numpy": "x.data",
     "_prev": "x.inputs",
     "_op": "x.op",
@@ -23,7 +31,7 @@ _Result = TypeVar("_Result")
 
 
 def _message(foreign: str) -> str:
-    return f"Expected this engine's spelling, got {foreign!r}. Write {SPELLINGS[foreign]} instead."
+    return f"Expected this engine's spelling, got {foreign!r}. Write {SPELLINGS[foreign]}."
 
 
 def foreign_attribute(name: str) -> Any:
