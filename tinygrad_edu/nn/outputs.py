@@ -35,6 +35,11 @@ def try_model(model: Any, rows: Array, flat: bool = False) -> tuple[Value, bool]
 
 def as_indices(rows: Array, flat: bool) -> Array:
     """Whole numbers for a model to look up. If the user's were flat, so are these."""
+    if (rows % 1).any():
+        raise ValueError(
+            "Expected whole numbers in X, which the model looks up, got fractions. "
+            "Convert the columns that are indices in forward, with .astype(int)."
+        )
     return (rows[:, 0] if flat and rows.shape[1:] == (1,) else rows).astype(int)
 
 
@@ -55,15 +60,16 @@ def evaluate(model: Any, rows: Array) -> tuple[Array, ops.Op | None]:
                 output, _ = try_model(model, rows, flat)
     numbers, op = np.asarray(output.numbers), last_activation(output)
     if schema.logits_of and op not in CLASSIFYING:
-        op = PROBABILITIES[schema.logits_of]
-        numbers = np.asarray(activate(op, numbers))
+        numbers, op = activate(schema.logits_of, numbers), PROBABILITIES[schema.logits_of]
     if schema.sample_shape is not None and len(rows) == 1 and numbers.shape[:1] != (1,):
         numbers = numbers[None]  # squeeze() took the axis of the batch
     return with_neuron_axis(numbers, op, rows), op
 
 
-def activate(op: ops.Op, logits: Array) -> Any:
-    return op.forward(logits, -1) if op is more_ops.softmax else op.forward(logits)
+def activate(name: str, logits: Array) -> Array:
+    if name == "softmax":
+        return np.asarray(more_ops.softmax.forward(logits, -1))
+    return np.asarray(ops.sigmoid.forward(logits))
 
 
 def with_neuron_axis(outputs: Array, op: ops.Op | None, rows: Array) -> Array:

@@ -9,9 +9,9 @@ from ..support.checks import check_count, check_rate
 from ..support.text import Rows, number, preview, table
 from ..value import Array, refuse_inside_grad
 from .checks import check_width
-from .labels import are_class_numbers, class_numbers, distinct_labels, listing, read_labels
-from .schema import Schema, read_samples
-from .tables import as_rows, check_aligned, check_same_length, column_names, read_table
+from .labels import are_class_numbers, class_numbers, distinct_labels, listing
+from .schema import Schema, check_one_label_per_row, read_examples, read_samples
+from .tables import as_rows, column_names
 
 KEPT_UPDATES = 1000
 
@@ -65,15 +65,9 @@ class Perceptron:
 
         It warns if no epoch does, and if exact arithmetic would have given another result.
         """
-        cells, labels = read_table(X), read_labels(y)
-        check_aligned(X, y)
-        check_same_length(cells, labels)
+        cells, labels = read_examples(X, y)
         rows, classes = as_rows(cells).astype(float), _two_classes(y, labels)
-        if rows.ndim != 2 or labels.size != len(rows):
-            raise ValueError(
-                f"Expected rows of inputs and one label per row, got X of shape {rows.shape} and "
-                f"y of shape {labels.shape}. For one-hot rows, pass y.argmax(axis=1)."
-            )
+        check_one_label_per_row(rows, labels)
         targets = class_numbers(labels.ravel(), classes).tolist()
         run = self._learn(rows, targets, check_count("epochs", epochs))
         self.weight, self.bias, self.errors, self.updates = run.w, run.b, run.errors, run.updates

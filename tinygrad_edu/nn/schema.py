@@ -5,7 +5,7 @@ from typing import Any
 
 from ..value import Array, Shape, stacked
 from .labels import class_numbers, read_labels
-from .tables import as_rows, by_name, finite, is_row
+from .tables import as_rows, by_name, check_aligned, check_same_length, finite, is_row, read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,25 @@ def known_columns(model: Any) -> list[str] | None:
     if not columns and isinstance(layers, list) and layers:
         return known_columns(layers[0])
     return columns
+
+
+def read_examples(
+    X: Any, y: Any, columns: list[str] | None = None, role: str = ""
+) -> tuple[Array, Array]:
+    """X as finite floats, with known columns in their order, and the labels that go with it."""
+    labels = read_labels(y, f"{role}y")  # first: where y is an empty column, X has the labels
+    cells = read_table(by_name(columns, X), f"{role}X")
+    check_aligned(X, y)
+    check_same_length(cells, labels)
+    return cells, labels
+
+
+def check_one_label_per_row(rows: Array, labels: Array) -> None:
+    if rows.ndim != 2 or labels.size != len(rows):
+        raise ValueError(
+            f"Expected rows of inputs and one label per row, got X of shape {rows.shape} and "
+            f"y of shape {labels.shape}. For one-hot rows, pass y.argmax(axis=1)."
+        )
 
 
 def read_samples(model: Any, X: Any) -> tuple[Array, bool]:

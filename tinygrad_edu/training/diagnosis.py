@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine import backpropagate
-from ..nn import Module, evaluating
+from ..nn import Module
 from ..nn.naming import find_layers
+from ..value import Array, Value
 from . import symptoms
 from .loop import History
-from .objectives import Loss
+from .objectives import Loss, Objective
 from .task import Task
 
 MAX_ROWS = 10_000
+LEARNED, FAR_WORSE = 0.25, 2  # losses, in units of the loss of ignoring the inputs
 
 REMEDIES = {
     "unscaled inputs": "Put Standardize(X) first, once: Sequential(Standardize(X), network).",
@@ -78,43 +80,48 @@ def diagnose(
         )
     fitted = isinstance(model, Module) and model.data_schema.sample_shape is not None
     task = Task(model, X, y, loss, model.data_schema if fitted else None)
-    task.check_nothing_is_missed()
+    task.trial.check_weights_are_among(model.parameters())
     rows = np.random.default_rng(0).permutation(len(task.X))[:MAX_ROWS]
-    with evaluating():
-        output, error = task.measure(rows)
-    baseline = _baseline(task, rows)
+    output, error = task.evaluate(rows)
+    baseline = _baseline(task.objective, task.y[rows])
     # In a network that has learned, much that looks odd is no fault. A nan is stuck too.
-    stuck = not error.item() < baseline / 4
-    layers, grads = find_layers(output), backpropagate(error, error.seed())
+    stuck = not error.item() < LEARNED * baseline
 
+    found = _examine_network(task, output, error, stuck)
+    if history and len(history.loss) > 1:
+        if baseline > symptoms.TOO_SMALL**2:  # with next to nothing to learn, any rate looks high
+            found |= symptoms.of_rate(history, baseline, stuck, explained=bool(found))
+        found |= symptoms.of_validation(history, baseline, stuck)
+    if not (found or error.item() <= FAR_WORSE * baseline):
+        found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
+    faults = [fault for fault in REMEDIES if fault in found]
+    findings = [Finding(fault, found[fault], REMEDIES[fault]) for fault in faults]
+    held_out = history.val_loss if history else []
+    past_its_best = bool(held_out) and held_out[-1] > symptoms.WORSE * min(held_out)
+    return Report(findings, error.item(), baseline, room_to_learn=stuck and not past_its_best)
+
+
+def _examine_network(task: Task, output: Value, loss: Value, stuck: bool) -> dict[str, str]:
+    """The faults that show in one forward and one backward pass, each with its evidence."""
+    layers, grads = find_layers(output), backpropagate(loss, loss.seed())
     found = dict(symptoms.of_inputs(layers, task))
     found |= symptoms.of_targets(task, output, stuck)
-    found |= symptoms.of_parameters(model, grads)
+    found |= symptoms.of_parameters(task.model, grads)
     for layer in reversed(layers):  # the earliest layer has the last word
         found |= symptoms.of_layer(layer, layers, stuck)
     if stuck:
         blocked = "identical neurons" in found or "dead relus" in found
         found |= symptoms.of_flow(layers, grads, blocked)
-    if history and len(history.loss) > 1:
-        if baseline > symptoms.TOO_SMALL**2:  # with next to nothing to learn, any rate looks high
-            found |= symptoms.of_rate(history, baseline, stuck, explained=bool(found))
-        found |= symptoms.of_validation(history, baseline, stuck)
-    if not (found or error.item() <= 2 * baseline):
-        found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
-    faults = [fault for fault in REMEDIES if fault in found]
-    findings = [Finding(fault, found[fault], REMEDIES[fault]) for fault in faults]
-    held_out = history.val_loss if history else []
-    past_its_best = bool(held_out) and held_out[-1] > 1.1 * min(held_out)
-    return Report(findings, error.item(), baseline, room_to_learn=stuck and not past_its_best)
+    return found
 
 
-def _baseline(task: Task, rows: Any) -> float:
+def _baseline(objective: Objective, y: Array) -> float:
     """The loss of the best answer that ignores the inputs."""
-    y = task.y[rows]
-    if y[0].size == np.prod(task.row_shape):
-        guess = y.mean(axis=0).reshape(task.row_shape)
-    elif y[0].size == np.prod(task.row_shape[:-1]):  # class numbers
-        guess = (y.reshape(-1, 1) == np.arange(task.row_shape[-1])).mean(axis=0)
+    row = objective.row_shape
+    if y[0].size == np.prod(row):
+        guess = y.mean(axis=0).reshape(row)
+    elif y[0].size == np.prod(row[:-1]):  # class numbers
+        guess = (y.reshape(-1, 1) == np.arange(row[-1])).mean(axis=0)
     else:  # only the user's own loss knows how these outputs and targets belong together
-        guess = np.zeros(task.row_shape)
-    return task.loss(task.constant_output(guess, len(y)), y).item()
+        guess = np.zeros(row)
+    return objective.constant_loss(guess, y).item()

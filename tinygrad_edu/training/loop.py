@@ -7,19 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..nn import Module, Seed, evaluating
+from ..nn import Module, Seed
 from ..nn.tables import by_name, column_names
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count
 from ..value import Array
 from .objectives import Loss
-from .recovery import kept_whole, overflow, whole_step
+from .recovery import all_or_nothing, kept_whole, overflow
 from .task import Task
 
-_OPTIMIZERS: dict[str, tuple[Callable[..., Optimizer], float]] = {
-    "adam": (Adam, 0.01),
-    "sgd": (SGD, 0.1),
-}
+_OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
 
 
 @dataclass(repr=False)
@@ -75,65 +72,78 @@ def fit(
     size = len(task.X) if batch_size is None else check_count("batch_size", batch_size)
     rounds, rng = range(check_count("epochs", epochs)), np.random.default_rng(seed)
     optimizer, history = _make_optimizer(optimizer, model, lr), History()
-    task.check_nothing_is_missed(optimizer.params)
+    task.trial.check_weights_are_among([*model.parameters(), *optimizer.params])
     hide = None if progress is None else not progress
     with (
         kept_whole(model, optimizer, task.schema),
         tqdm(rounds, unit="epoch", delay=1, disable=hide) as bar,
     ):
         for _ in bar:
-            order = rng.permutation(len(task.X)) if size < len(task.X) else np.arange(len(task.X))
-            _train_epoch(task, optimizer, order, size, history)
+            batches = _batches(len(task.X), size, rng)
+            _train_epoch(task, optimizer, batches, history)
             if held_out:
                 _validate(held_out, history)
             if not bar.disable:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
-            stop = on_epoch(history) if on_epoch else False
-            if stop is True or stop is np.True_:
+            if on_epoch and asks_to_stop(on_epoch(history)):
                 break
-        with evaluating():
-            _, last = task.measure(order[-size:])  # the last step has not been judged yet
-        if not math.isfinite(last.item()):
-            raise overflow(last, len(history.loss), optimizer)
+        _check_last_step(task, optimizer, batches[-1], history)
     return history
 
 
-def _train_epoch(
-    task: Task, optimizer: Optimizer, order: Array, size: int, history: History
-) -> None:
-    """The loop at the heart of all training: forward, loss, backward, step."""
+def _train_epoch(task: Task, optimizer: Optimizer, batches: list[Array], history: History) -> None:
+    """The loop at the heart of all training, and a record of how it went."""
+    model, X, y = task.model, task.X, task.y
     total, outputs = 0.0, []
-    for start in range(0, len(order), size):
-        batch = order[start : start + size]
-        output, loss = task.measure(batch)  # model(X[batch]), and its loss against y[batch]
+    for batch in batches:
+        output = model(X[batch])  # 1. predict
+        loss = task.loss(output, y[batch])  # 2. measure the error
         total += loss.item() * len(batch)
         if not math.isfinite(total):
             raise overflow(loss, len(history.loss) + 1, optimizer)
-        optimizer.zero_grad()
-        loss.backward()
-        whole_step(optimizer)
+        optimizer.zero_grad()  # 3. forget the last gradients
+        loss.backward()  # 4. find the new ones
+        with all_or_nothing(optimizer):
+            optimizer.step()  # 5. move each weight downhill
         if task.has_classes:
             outputs.append(output.numbers)
-    history.loss.append(total / len(order))
-    history.accuracy += task.accuracy(outputs, order)
+    history.loss.append(total / len(X))
+    if task.has_classes:
+        history.accuracy.append(task.accuracy(outputs, y[np.concatenate(batches)]))
+
+
+def _batches(n_rows: int, size: int, rng: "np.random.Generator") -> list[Array]:
+    """The row numbers of each step in one epoch."""
+    order = rng.permutation(n_rows) if size < n_rows else np.arange(n_rows)
+    return [order[start : start + size] for start in range(0, n_rows, size)]
+
+
+def asks_to_stop(answer: Any) -> bool:
+    """Only True does. A callback may return other things by accident, as file.write does."""
+    return answer is True or answer is np.True_
 
 
 def _validate(held_out: Task, history: History) -> None:
-    rows = np.arange(len(held_out.X))
-    with evaluating():
-        output, loss = held_out.measure(rows)
+    output, loss = held_out.evaluate(np.arange(len(held_out.X)))
     history.val_loss.append(loss.item())
-    history.val_accuracy += held_out.accuracy([output.numbers], rows)
+    if held_out.has_classes:
+        history.val_accuracy.append(held_out.accuracy([output.numbers], held_out.y))
+
+
+def _check_last_step(task: Task, optimizer: Optimizer, batch: Array, history: History) -> None:
+    """An overflow shows in the loss after it, and the last step has had none yet."""
+    _, loss = task.evaluate(batch)
+    if not math.isfinite(loss.item()):
+        raise overflow(loss, len(history.loss), optimizer)
 
 
 def _make_optimizer(optimizer: Any, model: Module, lr: float | None) -> Optimizer:
-    if isinstance(optimizer, str) or optimizer in (Adam, SGD):
-        name = getattr(optimizer, "__name__", optimizer).lower()  # "sgd", "SGD" or SGD
-        check_choice("optimizer", name, _OPTIMIZERS)
-        kind, usual_lr = _OPTIMIZERS[name]
-        return kind(model.parameters(), usual_lr if lr is None else lr)
+    if isinstance(optimizer, str):
+        check_choice("optimizer", optimizer.lower(), _OPTIMIZERS)
+        optimizer = _OPTIMIZERS[optimizer.lower()]
     if isinstance(optimizer, type) and issubclass(optimizer, Optimizer):
-        return optimizer(model.parameters(), 0.01 if lr is None else lr)
+        usual_lr = 0.1 if optimizer is SGD else 0.01
+        return optimizer(model.parameters(), usual_lr if lr is None else lr)
     if not isinstance(optimizer, Optimizer):
         raise TypeError(
             f'Expected "adam", "sgd" or an Optimizer, got {optimizer!r}. For one of your own, '

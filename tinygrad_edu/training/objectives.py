@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .. import losses, ops
-from ..nn.outputs import last_activation
+from ..nn.outputs import PROBABILITIES, activate, count_classes, last_activation
 from ..nn.schema import Schema
-from ..value import Value, more_ops
+from ..value import Array, Shape, Value, more_ops
 
 Loss = Callable[[Value, Any], Value]
 
@@ -15,6 +17,42 @@ FROM_LOGITS: dict[str, Loss] = {
     "sigmoid": losses.binary_cross_entropy_with_logits,
     "softmax": losses.cross_entropy,
 }
+ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
+
+
+class Objective:
+    """A `loss`, with what it makes of a model's output.
+
+    `op` is the activation that gives probabilities, if any: the model's last, or one that the
+    loss applies. In that case, `logits_of` is its name.
+    """
+
+    def __init__(self, output: Value, loss: Loss) -> None:
+        self.loss = loss
+        self.row_shape: Shape = output.shape[1:]
+        self.op: ops.Op | None = None
+        self.logits_of: str | None = None
+        if last_activation(output) in PROBABILITIES.values():
+            self.op = last_activation(output)
+        else:
+            for name, from_logits in FROM_LOGITS.items():
+                if loss is from_logits:
+                    self.op, self.logits_of = PROBABILITIES[name], name
+        self.n_classes = count_classes(self.op, output.shape)
+
+    def probabilities(self, outputs: Array) -> Array:
+        return activate(self.logits_of, outputs) if self.logits_of else outputs
+
+    def constant_loss(self, answer: Array | float, y: Array) -> Value:
+        """The loss of a model that gives this number or probability for every row."""
+        answers = np.broadcast_to(answer, (len(y), *self.row_shape))
+        if self.op is None:
+            return self.loss(Value(answers), y)
+        p = answers.clip(ALMOST_NEVER, 1 - ALMOST_NEVER)
+        logits = Value(np.log(p / (1 - p) if self.op is ops.sigmoid else p))
+        if self.logits_of:
+            return self.loss(logits, y)
+        return self.loss(logits.sigmoid() if self.op is ops.sigmoid else logits.softmax(), y)
 
 
 def default_loss(output: Value, schema: Schema | None = None) -> Loss:

@@ -13,6 +13,7 @@ from ..nn.naming import FoundLayer
 from ..nn.outputs import last_activation
 from ..value import Value, dense, more_ops
 from .loop import History
+from .targets import are_whole_rows
 from .task import Task
 
 Symptoms = Iterator[tuple[str, str]]
@@ -28,8 +29,17 @@ RANGES = {
     more_ops.softplus: (0, np.inf),
     more_ops.gelu: (-0.17, np.inf),
 }
+OUT_OF_REACH = 0.01  # of the targets' variance
+MANY_DEAD, NEARLY_ALL, MOSTLY_FLAT = 0.5, 0.9, 0.7  # shares of a layer, or of the epochs
 LOPSIDED = 300  # times the gradient at the other end of the network
-ROUNDING = 1e-6  # a loss that changes by less than this part of itself has not changed
+
+# Changes of a loss, as parts of an earlier loss.
+ROUNDING, CREEP, CLIMB = 1e-6, 0.15, 0.2
+WORSE, SPIKE = 1.1, 2
+# The same, as parts of the baseline: the loss of ignoring the inputs.
+JITTER, NOTICEABLE, WIDE, BARELY_STARTED = 0.02, 0.1, 0.5, 0.8
+STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
+ACCURACY_GAP = 0.08
 
 
 def of_inputs(layers: list[FoundLayer], task: Task) -> Symptoms:
@@ -54,12 +64,12 @@ def of_targets(task: Task, output: Value, stuck: bool) -> Symptoms:
         yield "unscaled targets", f"{span}; outputs start near 0."
     elif stuck and 0 < y.std() < TOO_SMALL:
         yield "unscaled targets", f"{span}; a step moves the outputs by far more."
-    if task.loss is not losses.mse:  # another loss may want anything of its targets
+    if task.objective.loss is not losses.mse:  # another loss may want anything of its targets
         return
     if op in RANGES:
         low, high = RANGES[op]
         # What even the best outputs would miss by, against what there is to learn.
-        if ((y - y.clip(low, high)) ** 2).mean() > 0.01 * y.var():
+        if ((y - y.clip(low, high)) ** 2).mean() > OUT_OF_REACH * y.var():
             yield "targets out of reach", f"{span}, but {op.name} gives {low:g} to {high:g}."
     elif np.unique(y).tolist() == [0, 1]:
         yield "classes as numbers", "y is 0 or 1, but the output is any number, not a probability."
@@ -67,7 +77,7 @@ def of_targets(task: Task, output: Value, stuck: bool) -> Symptoms:
 
 def _of_classes(task: Task) -> Symptoms:
     classes: Any = task.schema.classes
-    one_hot = task.op is more_ops.softmax and task.y.shape[1:] == task.row_shape
+    one_hot = are_whole_rows(task.objective, task.y)
     present = np.unique(task.y.argmax(axis=-1) if one_hot else task.y).astype(int)
     lacking = np.delete(classes, present)
     if len(present) == 1:
@@ -95,12 +105,12 @@ def of_layer(layer: FoundLayer, layers: list[FoundLayer], stuck: bool) -> Sympto
     if op is ops.relu:
         dead = (sums <= 0).all(axis=0).sum()
         # A hidden layer can spare some neurons. Each of the last layer's has a target to meet.
-        spare = 0 if last else 0.5
-        if dead and dead >= neurons * (spare if stuck else 0.9):
+        spare = 0 if last else MANY_DEAD
+        if dead and dead >= neurons * (spare if stuck else NEARLY_ALL):
             yield "dead relus", f"{dead} of the {neurons} neurons of {name} give 0 for every row."
     if op in FLAT_BEYOND and stuck and not (last and op is ops.sigmoid):  # cross-entropy undoes it
         flat = (abs(sums) > FLAT_BEYOND[op]).mean()
-        if flat > 0.7:
+        if flat > MOSTLY_FLAT:
             yield "saturated units", f"{flat:.0%} of the outputs of {name} have almost no slope."
 
 
@@ -124,15 +134,15 @@ def of_rate(history: History, baseline: float, stuck: bool, explained: bool) -> 
     late = changes[len(changes) // 2 :]
     course = f"the loss went from {loss[0]:.3g} to {loss[-1]:.3g} in {len(loss)} epochs"
 
-    jumps_about = late.clip(min=0).mean() > 0.02 * baseline
-    got_worse = loss[-1] > 1.1 * baseline and (late > 0).any() and not explained
-    spiked = loss.max() > 2 * max(loss[0], baseline)
+    jumps_about = late.clip(min=0).mean() > JITTER * baseline
+    got_worse = loss[-1] > WORSE * baseline and (late > 0).any() and not explained
+    spiked = loss.max() > SPIKE * max(loss[0], baseline)
     if jumps_about or (stuck and (got_worse or spiked)):
         rises = (changes > 0).sum()
         yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."
-    elif stuck and not explained and (late <= 0).mean() > 0.9:
-        barely_started = loss[-1] > 0.8 * baseline
-        creeps = 0.3 * (loss[0] - loss[-1]) < -late.sum() < 0.15 * loss[0]
+    elif stuck and not explained and (late <= 0).mean() > NEARLY_ALL:
+        barely_started = loss[-1] > BARELY_STARTED * baseline
+        creeps = STILL_FALLING * (loss[0] - loss[-1]) < -late.sum() < CREEP * loss[0]
         if barely_started or creeps:
             yield "rate too low", f"{course}, and is still creeping down."
 
@@ -142,13 +152,15 @@ def of_validation(history: History, baseline: float, stuck: bool) -> Symptoms:
         return
     held_out, trained = np.array(history.val_loss), history.loss[-1]
     best = int(held_out.argmin())
-    rise = np.median(held_out[-max(len(held_out) // 10, 1) :]) - held_out[best]
-    climbed = rise > max(0.2 * held_out[best], baseline / 10) and trained < history.loss[best]
-    far_behind = held_out[-1] > 2 * trained and held_out[-1] - trained > baseline / 2
+    last_tenth = held_out[-max(len(held_out) // 10, 1) :]
+    rise = np.median(last_tenth) - held_out[best]
+    still_learning = trained < history.loss[best]
+    climbed = still_learning and rise > max(CLIMB * held_out[best], NOTICEABLE * baseline)
+    far_behind = held_out[-1] > max(SPIKE * trained, trained + WIDE * baseline)
     # In a network that has learned, one sure mistake among a few validation rows raises their
     # loss, but is no overfitting. There the accuracy has to fall behind too.
     gap = history.accuracy[-1] - history.val_accuracy[-1] if history.val_accuracy else 1
-    if (climbed and stuck) or ((climbed or far_behind) and gap > 0.08):
+    if (climbed and stuck) or ((climbed or far_behind) and gap > ACCURACY_GAP):
         evidence = (
             f"the training loss is {trained:.3g} but the validation loss is {held_out[-1]:.3g}; "
             f"it was lowest in epoch {best + 1}, at {held_out[best]:.3g}."

@@ -9,6 +9,7 @@ from ..nn import Module
 from ..support.checks import check_count
 from ..support.files import FilePath, write_file
 from ..training import History, fit
+from ..training.loop import asks_to_stop
 from ..training.task import Task
 from .axes import MAX_CLASSES, span_around
 from .diagram import checked_path
@@ -58,7 +59,7 @@ def animate(
 
     def on_epoch(history: History) -> Any:
         stop = own_on_epoch(history) if own_on_epoch else False
-        if len(history.loss) in wanted or stop is True or stop is np.True_:
+        if len(history.loss) in wanted or asks_to_stop(stop):
             take_frame(f"epoch {len(history.loss)}, loss {history.loss[-1]:.3g}")
         return stop
 

@@ -7,16 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..nn.labels import read_labels
-from ..nn.schema import known_columns
-from ..nn.tables import (
-    as_rows,
-    by_name,
-    check_aligned,
-    check_same_length,
-    column_names,
-    read_table,
-)
+from ..nn.schema import check_one_label_per_row, known_columns, read_examples
+from ..nn.tables import as_rows, column_names
 from ..value import Array
 
 if TYPE_CHECKING:
@@ -41,20 +33,15 @@ class Points(NamedTuple):
 def read_points(model: Any, X: Any, y: Any) -> Points:
     """X with its columns in the model's order, and y."""
     known = known_columns(model)
-    rows, labels = as_rows(read_table(by_name(known, X))), read_labels(y)
-    check_aligned(X, y)
-    check_same_length(rows, labels)
+    cells, labels = read_examples(X, y, known)
+    rows = as_rows(cells)
     columns = known or column_names(X) or [f"x{i + 1}" for i in range(rows.shape[1])]
     return Points(rows, labels, columns)
 
 
 def read_classified_points(model: Any, X: Any, y: Any) -> Points:
     rows, labels, columns = read_points(model, X, y)
-    if rows.ndim != 2 or labels.size != len(rows):
-        raise ValueError(
-            f"Expected rows of inputs and one label per row, got X of shape {rows.shape} and y of "
-            f"shape {labels.shape}. For one-hot rows, pass y.argmax(axis=1)."
-        )
+    check_one_label_per_row(rows, labels)
     count = len(np.unique(labels))
     if count > MAX_CLASSES:
         raise ValueError(
