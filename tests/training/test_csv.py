@@ -41,12 +41,16 @@ def test_a_clean_file(options):
         ("sep=,\n" + CSV, {}, "skiprows=1"),
         (CSV.replace("35,wait", "35,Wait"), {}, r"got 3: \['Wait', 'go', 'wait'\].*misspelt"),
         ("Orders,,\n" + CSV, {}, "'Unnamed: 1'.*skiprows="),
-        (pd.read_csv(io.StringIO(CSV)).to_csv(), {}, "'Unnamed: 0'.*index_col=0"),
     ],
 )
 def test_the_cause_is_named(text, options, message):
     with pytest.raises(ValueError, match=message):
         predictions(text, **options)
+
+
+def test_a_column_without_a_name_trains_and_is_pointed_out():
+    with pytest.warns(UserWarning, match="'Unnamed: 0'.*index_col=0"):
+        assert predictions(pd.read_csv(io.StringIO(CSV)).to_csv()) == predictions(CSV)
 
 
 @pytest.mark.parametrize("separator", [";", "\t", "|"])

@@ -2,11 +2,14 @@
 
 import re
 import reprlib
+import warnings
 from typing import Any
 
 import numpy as np
 
 from ..value import MEND_DATA, Array, Value, is_number, to_floats
+
+NAMES_SHOWN = 10
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -37,17 +40,19 @@ def by_name(known: list[str] | None, X: Any) -> Any:
         return X.iloc[order] if row else X[[X.columns[i] for i in order]]
     if _is_counting(given) or _is_counting(known):  # pandas' stand-ins for names
         return X
-    _check_separator(given)
     missing, unknown = _lacking(known, given), _lacking(given, known)
     if not (missing or unknown):
         raise ValueError(
             f"Expected columns that their names tell apart, got {reprlib.repr(given)}. "
             "Rename or drop those that repeat."
         )
+    remedy = _how_to_read(given) or (
+        "Rename, add or drop them. For dummies, give the column the categories of the training "
+        "rows before get_dummies."
+    )
     raise ValueError(
         f"Expected the columns that the model knows, got others. Missing: {missing or 'none'}. "
-        f"Unknown: {unknown or 'none'}. Rename, add or drop them. For dummies, give the column "
-        "the categories of the training rows before get_dummies."
+        f"Unknown: {unknown or 'none'}. {remedy}"
     )
 
 
@@ -58,8 +63,8 @@ def _is_counting(names: Any) -> bool:
 def _lacking(names: list[str], others: list[str]) -> str:
     present = set(others)
     lacking = [repr(name) for name in names if name not in present]
-    if len(lacking) > 10:
-        lacking[10:] = [f"and {len(lacking) - 10:,} more"]
+    if len(lacking) > NAMES_SHOWN:
+        lacking[NAMES_SHOWN:] = [f"and {len(lacking) - NAMES_SHOWN:,} more"]
     return ", ".join(lacking)
 
 
@@ -97,12 +102,22 @@ def check_same_length(X: Array, y: Array) -> None:
 
 def read_table(X: Any, name: str = "X") -> Array:
     """Rows to learn from, as finite floats in the shape that they came in."""
-    check_header(X, name)
-    cells = finite(X, name)
+    cells, names = finite(X, name), column_names(X)
+    if names == []:
+        raise ValueError(
+            f"Expected columns in {name}, got none. A file that is read with the wrong separator "
+            'arrives as one column of text: tell read_csv the right one, such as sep=";".'
+        )
     if not (cells.ndim and cells.size):
         raise ValueError(
             f"Expected {name} to have rows and columns, got shape {cells.shape}. "
             "Pass at least one sample, with one row per sample and one column per input."
+        )
+    if names and names[0] == "Unnamed: 0":
+        warnings.warn(
+            f"The column 'Unnamed: 0' of {name} counts as an input. If it holds row numbers, "
+            "pass index_col=0 to read_csv. Else give it a name.",
+            stacklevel=1,  # so that Standardize and fit do not both say it
         )
     return np.ascontiguousarray(cells)
 
@@ -112,37 +127,19 @@ def as_rows(cells: Array) -> Array:
     return cells.reshape(-1, 1) if cells.ndim < 2 else cells
 
 
-def check_header(X: Any, name: str) -> None:
-    """Refuse what pandas makes of a file that it was not told how to read."""
-    if not hasattr(X, "columns"):
-        return
-    names = column_names(X)
-    if not names:
-        raise ValueError(
-            f"Expected columns in {name}, got none. A file that is read with the wrong separator "
-            'arrives as one column of text: tell read_csv the right one, such as sep=";".'
-        )
+def _how_to_read(names: list[str] | None, cell: Any = None) -> str | None:
+    """A remedy, if the names or a bad cell show that pandas was not told how to read a file."""
+    names = names or [""]
+    separator = re.search(r"[;\t|]|,(?! )", names[0])
     if names[0].startswith("sep="):
-        raise ValueError(
-            f"Expected a header for {name}, got the line in which a spreadsheet names its "
-            "separator. Pass skiprows=1 to read_csv."
-        )
-    for column in names:
-        if re.fullmatch(r"Unnamed: \d+", column):
-            raise ValueError(
-                f"Expected a name for each column of {name}, got {column!r}, which pandas makes of "
-                "an empty cell in the header. For row numbers, pass index_col=0 to read_csv, and "
-                "for a title above the header, skiprows=. Else drop or name the column."
-            )
-
-
-def _check_separator(names: list[str] | None) -> None:
-    found = re.search(r"[;\t|]|,(?! )", names[0]) if names and len(names) == 1 else None
-    if names and found:
-        raise ValueError(
-            f"Expected separate columns, got one named {reprlib.repr(names[0])}. The file was "
-            f"probably read with the wrong separator: pass sep={found[0]!r} to read_csv."
-        )
+        return "The file's first line names its separator: pass skiprows=1 to read_csv."
+    if separator and len(names) == 1:
+        return f"The file was probably read with the wrong separator: pass sep={separator[0]!r}."
+    if names[-1].startswith("Unnamed: ") and isinstance(cell, str):
+        return f"For a title above the header, as {names[-1]!r} suggests, use read_csv's skiprows=."
+    if re.fullmatch(r"[-+\d. ]*\d,[\d,.]+", str(cell).strip()):
+        return 'Tell read_csv what the comma means: decimal="," or thousands=",".'
+    return None
 
 
 def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> Array:
@@ -157,15 +154,13 @@ def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> 
         bad = ~np.vectorize(lambda cell: is_number(type(cell)))(cells)
         if not (cells.ndim and bad.any()):
             raise
-        _check_separator(column_names(data))
         # One "?" makes pandas read a whole column as text. It is the "?" that needs mending.
         wordy = bad & ~np.vectorize(_spells_number)(cells)
         bad = wordy if wordy.any() else bad
     if bad.any():
         position = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
         cell = cells.item(position)
-        if isinstance(cell, str) and re.fullmatch(r"[-+\d. ]*\d,[\d,.]+", cell.strip()):
-            remedy = 'Tell read_csv what the comma means: decimal="," or thousands=",".'
+        remedy = _how_to_read(column_names(data), cell) or remedy
         raise ValueError(
             f"Expected finite numbers in {name}, got {reprlib.repr(cell)} in "
             f"{locate(data, position)}. {remedy}"
