@@ -128,6 +128,35 @@ def test_a_flat_x_is_one_column_everywhere(x, kind):
     assert model.predict(2.0).shape == ()
 
 
+@pytest.mark.parametrize("x", [X[:, 0], list(X[:, 0]), FRAME["hours"], Value(X[:, 0])])
+def test_calling_the_model_takes_the_flat_x_that_fit_took(x):
+    for model in Neuron(1), MLP([1, 2, 1], dtype=np.float32), Sequential(Standardize(x), Neuron(1)):
+        fit(model, x, Y, epochs=1)
+        assert_array_equal(model(x).data, model(X[:, :1]).data, strict=True)
+        assert model([2.0]).shape == model(x).shape[1:]
+
+
+def test_a_forward_of_your_own_gets_a_flat_x_as_it_is_and_may_have_its_own_schema():
+    class Line(Module):
+        def __init__(self):
+            self.slope, self.schema = Value(0), "mine"
+
+        def forward(self, x):
+            return self.slope * x
+
+    line = Line()
+    fit(line, X[:, 0], Y, epochs=1)
+    assert (line(X[:, 0]).shape, line.predict(X[:, 0]).shape, line.schema) == ((60,), (60,), "mine")
+
+
+def test_a_loss_of_your_own_may_take_more_than_the_classes():
+    def weighted(p, y):
+        return ((p[:, 0] - y[:, 0]) ** 2 * y[:, 1]).mean()
+
+    history = fit(Layer(2, 1, "sigmoid"), X, np.column_stack([Y, THREE > 0]), loss=weighted)
+    assert history.loss[-1] < history.loss[0] and history.accuracy == []
+
+
 def test_one_sample_of_one_column_stays_one_sample():
     model = trained(FRAME[["hours"]])
     given = [1.0], FRAME[["hours"]].iloc[0], FRAME["hours"][:1], [1.0, 2.0]

@@ -50,6 +50,9 @@ class Unit(Module):
         """The activation's name, also where it was given as a function."""
         return activation_name(self.activation)
 
+    def _starts_with_a_layer(self) -> bool:
+        return True
+
     def _details(self) -> list[str]:
         shape = self.weight.shape
         details = [f"{shape[-1]} -> {math.prod(shape[:-1])}", self.activation_name]

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeGuard
 import numpy as np
 
 from ..support.text import counted
-from ..value import Array, Value, refuse_inside_grad, set_recording, updating
+from ..value import Array, Value, as_value, refuse_inside_grad, set_recording, updating
 from .outputs import answers, evaluate, in_evaluation, probabilities
 from .schema import Schema, read_samples
 from .tables import by_name
@@ -35,12 +35,25 @@ class Module:
         if not self._named:  # lists that were filled after they were assigned
             self._named = True
             name_parameters(self)
-        if self.data_schema.columns and args:
-            args = (by_name(self.data_schema.columns, args[0]), *args[1:])
+        if args and self.data_schema is not Module.data_schema:
+            args = (self._as_in_fit(args[0]), *args[1:])
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
             with set_recording(False):
                 return self.forward(*args, **keywords)
         return self.forward(*args, **keywords)
+
+    def _as_in_fit(self, x: Any) -> Any:
+        """x with its columns in the known order, and as a column if `fit` took a flat one."""
+        x = by_name(self.data_schema.columns, x)
+        if self.data_schema.sample_shape == () and self._starts_with_a_layer():
+            x = as_value(x, label="x")
+            if x.ndim == 1 and len(x) > 1:  # a single number is one sample, as for any layer
+                return as_value(x[:, None], label="x")
+        return x
+
+    def _starts_with_a_layer(self) -> bool:
+        """A layer would refuse a flat x. A forward of the user's may have its own use for it."""
+        return False
 
     def predict(self, X: Any) -> Array:
         """The answer for one sample or for each row, in the terms of the y that `fit` saw.

@@ -32,6 +32,10 @@ class Sequential(Module):
             x = layer(x)
         return x
 
+    def _starts_with_a_layer(self) -> bool:
+        first = self.layers[0]
+        return isinstance(first, Module) and first._starts_with_a_layer()
+
 
 def _is_value_method(layer: Any) -> bool:
     return type(layer) is FunctionType and getattr(Value, layer.__name__, None) is layer

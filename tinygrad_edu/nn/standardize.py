@@ -39,5 +39,8 @@ class Standardize(Module):
         standardized.label = "scaled x"
         return standardized
 
+    def _starts_with_a_layer(self) -> bool:
+        return True
+
     def _details(self) -> list[str]:
         return [f"{len(self.mean)} -> {len(self.mean)}"]
