@@ -96,17 +96,15 @@ def replace_all(model):
 
 
 @pytest.mark.parametrize("edit", [edit_in_place, replace_one, replace_all])
-def test_editing_the_weights_acts_as_in_scikit_learn(edit):
-    ours = pickle.loads(pickle.dumps(MLPClassifier(4, "tanh", max_iter=2).fit(X, Y)))
-    theirs = neural_network.MLPClassifier(4, "tanh", max_iter=2).fit(X, Y)
-    theirs.coefs_ = [w.copy() for w in ours.coefs_]
-    theirs.intercepts_ = [b.copy() for b in ours.intercepts_]
-    for model in ours, theirs, ours, theirs:
-        edit(model)
-        model.predict(X)
-    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
-    with pytest.raises(ValueError, match="Keep the shapes"):
-        ours.coefs_[0] = np.ones(4)
+def test_an_edit_that_would_not_reach_the_model_is_an_error(edit):
+    fitted = MLPClassifier(4, "tanh", max_iter=2).fit(X, Y)
+    for model in fitted, pickle.loads(pickle.dumps(fitted)):
+        before = model.predict_proba(X)
+        with pytest.raises((ValueError, TypeError, AttributeError)):
+            edit(model)
+        assert (model.predict_proba(X) == before).all()
+        model.model_.layers[0].weight.data = np.eye(4)
+        assert (model.coefs_[0] == np.eye(4)).all()
 
 
 @pytest.mark.parametrize(

@@ -33,25 +33,6 @@ _PENALTY = Op(
 )
 
 
-class _Live(list[Array]):
-    """Parameters as a list of their transposed data. What is put into it reaches them too."""
-
-    def __init__(self, parameters: list[Value]) -> None:
-        super().__init__(p.data.T for p in parameters)
-
-    def __setitem__(self, index: Any, new: Any) -> None:
-        if not isinstance(index, slice):
-            index, new = slice(index, index + 1 or None), [new]
-        wanted, given = [x.shape for x in self[index]], [np.shape(x) for x in new]
-        if wanted != given:
-            raise ValueError(f"Expected arrays of shapes {wanted}, got {given}. Keep the shapes.")
-        for array, numbers in zip(self[index], [np.array(x) for x in new], strict=True):
-            array[...] = numbers
-
-    def __reduce__(self) -> Any:
-        return list, (list(self),)  # a copy is a plain list
-
-
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier whose parameters mean what those of scikit-learn's MLPClassifier mean.
 
@@ -147,22 +128,14 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return history
 
     @property
-    def coefs_(self) -> "_Live":
-        """Each layer's weights, inputs by neurons. Changing them changes the model."""
-        return _Live([layer.weight for layer in self.model_.layers])
-
-    @coefs_.setter
-    def coefs_(self, arrays: Any) -> None:
-        self.coefs_[:] = arrays
+    def coefs_(self) -> tuple[Array, ...]:
+        """Each layer's weights, inputs by neurons. They are read-only: edit those of `model_`."""
+        return tuple(layer.weight.numbers.T for layer in self.model_.layers)
 
     @property
-    def intercepts_(self) -> "_Live":
-        """Each layer's biases. Changing them changes the model."""
-        return _Live([layer.bias for layer in self.model_.layers])
-
-    @intercepts_.setter
-    def intercepts_(self, arrays: Any) -> None:
-        self.intercepts_[:] = arrays
+    def intercepts_(self) -> tuple[Array, ...]:
+        """Each layer's biases, also read-only."""
+        return tuple(layer.bias.numbers for layer in self.model_.layers)
 
     def predict_proba(self, X: Any) -> Array:
         """For each row, the probability of each of `classes_`."""
