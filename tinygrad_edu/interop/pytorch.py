@@ -16,6 +16,7 @@ except ModuleNotFoundError as error:
 
 from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit, evaluating
 from ..nn.activations import ACTIVATIONS, name_if_built_in
+from ..nn.probe import agree, probe_rows
 from ..nn.structure import computes_as, steps
 from ..value import Array, Value, set_recording
 
@@ -156,27 +157,24 @@ def _activation_name(part: Any) -> str:
 
 def _check_same(model: Sequential, net: nn.Module, remedy: str) -> None:
     """Run both on a few made-up rows, and refuse a copy that computes something else."""
-    rows, like = _probe_rows(model), next(net.parameters(), torch.zeros(0))
+    rows, like = probe_rows(model, (_width(model),)), next(net.parameters(), torch.zeros(0))
     with evaluating(), set_recording(False), np.errstate(all="ignore"):
         ours = model(rows).numbers.ravel()
     theirs = _run_in_torch(net, torch.tensor(rows).to(like)).ravel()
-    margin = TOLERANCE[like.dtype] * abs(ours[np.isfinite(ours)]).max(initial=0)
-    if ours.shape != theirs.shape or not np.allclose(ours, theirs, 0, margin, equal_nan=True):
+    if not agree(ours, theirs, TOLERANCE[like.dtype]):
         raise ValueError(
             f"Expected the same outputs here and in PyTorch, got {ours[:3]} and {theirs[:3]} for "
             f"the same rows. {remedy}"
         )
 
 
-def _probe_rows(model: Sequential) -> Array:
-    """Rows of the width, and the scale, that the model expects."""
-    rng = np.random.default_rng(0)
+def _width(model: Sequential) -> int:
     for layer in model.layers:
         if isinstance(layer, Standardize):
-            return rng.normal(layer.mean, layer.std, (16, len(layer.mean)))
+            return len(layer.mean)
         if isinstance(layer, Unit):
-            return rng.normal(size=(16, layer.weight.shape[-1]))
-    return rng.normal(size=(16, 3))
+            return layer.weight.shape[-1]
+    return 3  # activations alone take any
 
 
 def _run_in_torch(net: nn.Module, rows: torch.Tensor) -> Array:

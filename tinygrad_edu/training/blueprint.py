@@ -1,6 +1,5 @@
 """A model as plain data and arrays, which is what a file holds."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, U
 from ..nn.activations import activation_name
 from ..nn.module import contents
 from ..nn.outputs import evaluate
+from ..nn.probe import probe_rows
 from ..nn.schema import Schema
 from ..nn.state import State, slots
 from ..value import Array, Value
@@ -16,7 +16,7 @@ from .encoding import encode, holds_numbers
 
 Entry = dict[str, Any]  # one module, ready for JSON
 BUILT_IN = {kind.__name__: kind for kind in (Neuron, Layer, Sequential, MLP, Standardize, Dropout)}
-PROBE_ROWS, PROBE_OUTPUTS = 16, 64
+PROBE_OUTPUTS = 64
 
 
 class Blueprint(NamedTuple):
@@ -128,14 +128,7 @@ def _probe(model: Module) -> Entry | None:
 
 def run_probe(model: Module, probe: Entry) -> Array | None:
     """Some of the model's outputs for the probe's rows, or None if it cannot take them."""
-    shape = (PROBE_ROWS, *probe["shape"])
-    rows = 2 * np.sin(np.arange(1.0, 1 + math.prod(shape)) ** 2).reshape(shape)
-    scales = [x for x in modules_of(model).values() if isinstance(x, Standardize)]
-    if probe["whole"]:
-        rows = (rows > 0).astype(float)
-    elif scales and scales[0].mean.shape == shape[-1:]:
-        rows = scales[0].mean + scales[0].std * rows
-    before = State(model)
+    rows, before = probe_rows(model, probe["shape"], probe["whole"]), State(model)
     try:
         with np.errstate(all="ignore"):
             outputs = evaluate(model, rows)[0].ravel()

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..nn import Dropout, Layer, Module, Sequential, Standardize
 from ..nn.activations import ACTIVATIONS
+from ..nn.probe import agree
 from ..nn.schema import Schema
 from ..nn.state import State, slots
 from ..value import Array, Value, float_dtype
@@ -183,9 +184,7 @@ def _spelled(part: Any) -> str:
 
 def _check_same_outputs(model: Module, probe: Entry) -> None:
     saved, found = np.array(probe["outputs"]), run_probe(model, probe)
-    margin = PROBE_TOLERANCE * abs(saved[np.isfinite(saved)]).max(initial=0)
-    comparable = found is not None and found.shape == saved.shape
-    if found is None or not (comparable and np.allclose(found, saved, 0, margin, equal_nan=True)):
+    if found is None or not agree(saved, found, PROBE_TOLERANCE):
         raise ValueError(
             "Expected a model that computes what the saved one did, got other outputs from the "
             f"same weights: its forward, or a function or constant in it, differs. {_AS_SAVED}"
