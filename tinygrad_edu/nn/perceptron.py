@@ -14,6 +14,7 @@ from .schema import Schema, check_one_label_per_row, read_examples, read_samples
 from .tables import as_rows, column_names
 
 KEPT_UPDATES = 1000
+ROUNDING = 1e-12  # a sum that is this small a part of its terms would be 0 by hand
 
 
 class Update(NamedTuple):
@@ -73,7 +74,7 @@ class Perceptron:
         self.weight, self.bias, self.errors, self.updates = run.w, run.b, run.errors, run.updates
         self.classes, self.converged = classes, not run.errors[-1]
         self.data_schema = Schema(column_names(X), cells.shape[1:], classes)
-        rounding = 1e-12 * (abs(rows) @ abs(run.w) + abs(run.b) + self.lr)
+        rounding = ROUNDING * (abs(rows) @ abs(run.w) + abs(run.b) + self.lr)
         self.on_boundary = np.flatnonzero(abs(self.weighted_sum(rows)) <= rounding).tolist()
         if not self.converged:
             warnings.warn(
@@ -90,7 +91,7 @@ class Perceptron:
         """Rosenblatt's rule. With `exact`, a z that misses 0 by rounding alone counts as 0."""
         w, b = np.zeros(rows.shape[1]), 0.0
         errors, updates, close_calls = [], Updates(), set()
-        noises = (1e-13 * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
+        noises = (ROUNDING / 10 * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
         for epoch in range(1, epochs + 1):
             mistakes = 0
             for row, (x, target, noise) in enumerate(zip(rows, targets, noises, strict=True)):

@@ -28,6 +28,8 @@ from .diagram import INK
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
+
 
 def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """The points of a task with two inputs, over the regions that `model` gives to each class.
@@ -97,13 +99,21 @@ def network_classes(model: Module, y: Any, points: Points) -> tuple[Points, Arra
             return points, known
     if set(labels.tolist()) <= set(numbers.tolist()):
         return points, numbers
+    return _matched_to_numbers(y, points, numbers, was_trained=known is not None)
+
+
+def _matched_to_numbers(
+    y: Any, points: Points, numbers: Array, was_trained: bool
+) -> tuple[Points, Array]:
+    """For a network that knows only class numbers, labels such as "0: cat" show the match."""
+    labels = points.labels
     words = distinct_labels(y, labels, len(numbers))
     if len(words) != len(numbers):
         raise ValueError(
             f"Expected one label for each of the classes {numbers.tolist()}, got "
             f"{listing(words)}. Pass the class numbers that it was trained on."
         )
-    if known is not None and (words != np.sort(words)).any():
+    if was_trained and (words != np.sort(words)).any():
         raise ValueError(
             f"Expected the class numbers that the model was trained on, got {listing(words)}, "
             "which could have been numbered in that order or sorted. Pass the numbers, or fit "
@@ -156,7 +166,7 @@ def plot_history(history: History, *, label: str = "", ax: Axes | None = None) -
     add_legend(ax, lines)
     if ax.get_yscale() == "linear" and ax.get_autoscaley_on() and all(map(is_ours, ax.lines)):
         losses = np.concatenate([line.get_ydata() for line in ax.lines])
-        if 0 < 30 * losses.min() < losses.max():
+        if 0 < LOG_SCALE_FROM * losses.min() < losses.max():
             ax.set_yscale("log")
     if isinstance(ax.xaxis.get_major_locator(), AutoLocator):  # else the user has set the ticks
         ax.locator_params(axis="x", integer=True)

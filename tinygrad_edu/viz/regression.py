@@ -47,27 +47,32 @@ def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
             f"Expected one output for each of at most {MAX_TARGETS} targets, got "
             f"{predicted.shape[1]} for {truth.shape[1]}. For classes, use plot_boundary."
         )
-    single = truth.shape[1] == 1
-    targets = column_names(y) or (["y"] if single else [f"y{k + 1}" for k in range(len(truth.T))])
-    ax, subject, drawn = new_axes(ax), targets[0] if single else "y", list[Any]()
-    dots: dict[str, Any] = {"s": min(dot_size(len(rows)), 30), "alpha": 0.6, "linewidths": 0}
+    names = column_names(y) or ["y"]
+    if len(names) < truth.shape[1]:
+        names = [f"y{k + 1}" for k in range(truth.shape[1])]
+    ax, subject = new_axes(ax), names[0] if len(names) == 1 else "y"
     if rows.shape[1:] == (1,):
+        drawn = _draw_dots(ax, np.broadcast_to(rows, truth.shape), truth, names)
         x = span_around(rows, 0.03, ax.get_xscale())
-        curves = _outputs(model, x[:, None], X)
-        for k, name in enumerate(targets):
-            color = class_color(k)
-            drawn.append(ax.scatter(rows, truth[:, k], color=color, label=name, **dots))
-            drawn += ax.plot(x, curves[:, k], color=INK if single else color, label="predicted")
+        for k, curve in enumerate(_outputs(model, x[:, None], X).T):
+            color = INK if len(names) == 1 else class_color(k)
+            drawn += ax.plot(x, curve, color=color, label="predicted")
         name_axes(ax, columns[0], subject)
     else:
-        for k, name in enumerate(targets):
-            color = class_color(k)
-            drawn.append(ax.scatter(truth[:, k], predicted[:, k], color=color, label=name, **dots))
-        ends = [truth.min(), truth.max()]
+        drawn, ends = _draw_dots(ax, truth, predicted, names), [truth.min(), truth.max()]
         drawn += ax.plot(ends, ends, "--", color=GREY, label="predicted = true")
         name_axes(ax, f"true {subject}", f"predicted {subject}")
     add_legend(ax, drawn)
     return ax
+
+
+def _draw_dots(ax: Axes, across: Array, up: Array, names: list[str]) -> list[Any]:
+    """A colour of dots for each target, which is a column of both arrays."""
+    style: dict[str, Any] = {"s": min(dot_size(len(up)), 30), "alpha": 0.6, "linewidths": 0}
+    return [
+        ax.scatter(across[:, k], up[:, k], color=class_color(k), label=name, **style)
+        for k, name in enumerate(names)
+    ]
 
 
 def _outputs(model: Any, rows: Array, X: Any) -> Array:
