@@ -132,7 +132,8 @@ def test_a_flat_x_is_one_column_everywhere(x, kind):
 def test_calling_the_model_takes_the_flat_x_that_fit_took(x):
     for model in Neuron(1), MLP([1, 2, 1], dtype=np.float32), Sequential(Standardize(x), Neuron(1)):
         fit(model, x, Y, epochs=1)
-        assert_array_equal(model(x).data, model(X[:, :1]).data, strict=True)
+        column = x[:, None] if isinstance(x, Value) else X[:, :1]
+        assert_array_equal(model(x).data, model(column).data, strict=True)
         assert model([2.0]).shape == model(x).shape[1:]
 
 

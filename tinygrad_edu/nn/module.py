@@ -46,9 +46,9 @@ class Module:
         """x with its columns in the known order, and as a column if `fit` took a flat one."""
         x = by_name(self.data_schema.columns, x)
         if self.data_schema.sample_shape == () and self._starts_with_a_layer():
-            x = as_value(x, label="x")
-            if x.ndim == 1 and len(x) > 1:  # a single number is one sample, as for any layer
-                return as_value(x[:, None], label="x")
+            flat = as_value(x, label="x")
+            if flat.ndim == 1 and len(flat) > 1:  # one number is one sample, as for any layer
+                return flat[:, None]
         return x
 
     def _starts_with_a_layer(self) -> bool:

@@ -63,10 +63,8 @@ def animate(
             take_frame(f"epoch {len(history.loss)}, loss {history.loss[-1]:.3g}")
         return stop
 
-    schema, model.data_schema = (
-        model.data_schema,
-        task.schema,
-    )  # the first frame needs the labels too
+    schema = model.data_schema
+    model.data_schema = task.schema  # the first frame needs the labels too
     try:
         take_frame("epoch 0")
     finally:
