@@ -68,6 +68,11 @@ def test_other_columns_are_named(knowing, columns, message):
             knowing.predict(data)
 
 
+def test_a_dict_is_refused_with_a_way_to_keep_its_names(knowing):
+    with pytest.raises(TypeError, match=r"pd\.Series"):
+        knowing.predict({"km": 300, "hours": 10})
+
+
 def test_every_function_goes_by_name():
     swapped, a, b = FRAME[["km", "hours"]], trained(), trained()
     assert_array_equal(a(swapped).data, a(X).data)
