@@ -76,13 +76,11 @@ def describe_modules(model: Module) -> dict[str, Entry]:
 def _describe(part: Module, paths: dict[int, str]) -> Entry:
     entry: Entry = {"type": type(part).__name__, "training": part.training}
     entry |= _describe_schema(part.data_schema)
-    own = type(part) not in BUILT_IN.values() or "forward" in vars(part)
     if isinstance(part, Unit):
-        entry["activation"] = part.activation
         entry |= {"weight": paths.get(id(part.weight)), "bias": paths.get(id(part.bias))}
+        entry["activation"] = part.activation
         if callable(part.activation):
             entry |= {"activation": None, "functions": [part.activation_name]}
-        own |= entry["weight"] is None or (entry["bias"] is None and part.bias is not None)
     elif isinstance(part, Sequential):
         entry["layers"] = [paths.get(id(layer)) for layer in part.layers]
         if None in entry["layers"]:
@@ -91,13 +89,20 @@ def _describe(part: Module, paths: dict[int, str]) -> Entry:
         entry["dtype"] = part.dtype.name
     elif isinstance(part, Dropout):
         entry |= {"p": part.p, "random": part.rng.bit_generator.state}
-    with_parts = {name for name, item in vars(part).items() if _has_parts(item, paths)}
-    entry["own"] = own or "functions" in entry or not with_parts <= {"weight", "bias", "layers"}
+    entry["own"] = "functions" in entry or _is_customized(part, paths)
     return entry
 
 
-def _has_parts(item: Any, paths: dict[int, str]) -> bool:
-    return any(id(part) in paths for _, part in contents([item]))
+def _is_customized(part: Module, paths: dict[int, str]) -> bool:
+    """Whether a module is more than a built-in one with the usual parts."""
+    if type(part) not in BUILT_IN.values() or "forward" in vars(part):
+        return True
+    if isinstance(part, Unit):
+        computed = [x for x in (part.weight, part.bias) if x is not None and id(x) not in paths]
+        if computed:  # such as another layer's weight.T
+            return True
+    extras = [item for name, item in vars(part).items() if name not in ("weight", "bias", "layers")]
+    return any(id(inner) in paths for _, inner in contents(extras))
 
 
 def _describe_schema(schema: Schema) -> Entry:
