@@ -22,7 +22,7 @@ def test_it_drops_a_share_p_and_keeps_the_mean(p, dtype):
 
 
 def test_each_call_has_a_new_mask_and_a_seed_repeats_them():
-    first, again = Dropout(seed=1), Dropout(seed=1)
+    first, again = Dropout(0.5, seed=1), Dropout(0.5, seed=1)
     masks = [layer(X).data for layer in (first, first, again)]
     assert (masks[0] != masks[1]).any() and (masks[0] == masks[2]).all()
 
@@ -35,7 +35,7 @@ def test_its_limits():
 
 
 def test_train_and_eval_reach_every_module():
-    model = Sequential(Sequential(Dropout()))
+    model = Sequential(Sequential(Dropout(0.5)))
     assert model.training and model.eval() is model
     assert_array_equal(model(X).data, X)
     assert not model.train()(X).data.all()
@@ -44,7 +44,7 @@ def test_train_and_eval_reach_every_module():
 
 
 def test_predictions_and_validation_need_no_eval():
-    hidden = Dropout(seed=0)  # which no search of the attributes would find
+    hidden = Dropout(0.5, seed=0)  # which no search of the attributes would find
     model = Sequential(Layer(2, 20, seed=0), lambda h: hidden(h), Layer(20, 1, "identity", seed=0))
     history = fit(model, X, Y, epochs=3, validation=(X, Y), seed=0)
     assert history.val_loss[-1] == pytest.approx(np.mean((model.predict(X) - Y) ** 2))
@@ -52,6 +52,6 @@ def test_predictions_and_validation_need_no_eval():
 
 
 def test_evaluating_in_one_thread_leaves_the_others_training():
-    layer = Dropout()
+    layer = Dropout(0.5)
     with evaluating(), ThreadPoolExecutor() as pool:
         assert not layer.training and pool.submit(lambda: layer.training).result()

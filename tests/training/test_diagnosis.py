@@ -160,7 +160,7 @@ def test_targets_are_named_as_the_cause(seed):
 
 def test_it_reads_labels_and_logits_as_fit_did_and_sees_no_dropout():
     words = pd.Categorical.from_codes(Y, ["out", "in", "between"])
-    model = Sequential(Layer(2, 8, seed=0), Dropout(), Layer(8, 3, "identity", seed=0))
+    model = Sequential(Layer(2, 8, seed=0), Dropout(0.5), Layer(8, 3, "identity", seed=0))
     fit(model, X, words, epochs=5, loss=losses.cross_entropy)
     report = diagnose(model, X, words)
     assert "no row has the class ['between']" in str(report)

@@ -47,6 +47,6 @@ def test_format_2_opens_with_its_columns_labels_and_other_numbers():
     assert (model.layers[2].p, model.training, model.num_parameters()) == (0.25, False, 12)
     assert (model.costs["now"].tolist(), model.threshold) == ([5, 9], 0.3)
 
-    mine = Sequential(Standardize([[0, 0]]), Layer(2, 2), Dropout(), Layer(2, 3, "softmax"))
+    mine = Sequential(Standardize([[0, 0]]), Layer(2, 2), Dropout(0.5), Layer(2, 3, "softmax"))
     load(FIXTURES / "format-2.safetensors", into=mine)
     assert mine.predict(table).tolist() == ["now", "later", "soon"]

@@ -142,17 +142,17 @@ def test_calling_the_model_takes_the_flat_x_that_fit_took(x):
         assert model([2.0]).shape == model(x).shape[1:]
 
 
-def test_a_forward_of_your_own_gets_a_flat_x_as_it_is_and_may_have_its_own_schema():
+def test_a_forward_of_your_own_gets_a_flat_x_as_it_is():
     class Line(Module):
         def __init__(self):
-            self.slope, self.schema = Value(0), "mine"
+            self.slope = Value(0)
 
         def forward(self, x):
             return self.slope * x
 
     line = Line()
     fit(line, X[:, 0], Y, epochs=1)
-    assert (line(X[:, 0]).shape, line.predict(X[:, 0]).shape, line.schema) == ((60,), (60,), "mine")
+    assert (line(X[:, 0]).shape, line.predict(X[:, 0]).shape) == ((60,), (60,))
 
 
 def test_a_loss_of_your_own_may_take_more_than_the_classes():

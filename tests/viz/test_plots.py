@@ -182,7 +182,7 @@ def test_plots_see_no_dropout():
     first, last = Layer(2, 5, seed=0), Layer(5, 1, "sigmoid", seed=0)
     for plot in plot_boundary, plot_hidden, plot_fit:
         pictures = []
-        for model in Sequential(first, last), Sequential(Dropout(), first, Dropout(), last):
+        for model in Sequential(first, last), Sequential(Dropout(0.5), first, Dropout(0.5), last):
             figure = plot(model, X, y).figure
             figure.canvas.draw()
             pictures.append(bytes(figure.canvas.buffer_rgba()))
