@@ -13,7 +13,7 @@ from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count
 from ..value import Array
 from .objectives import Loss
-from .recovery import all_or_nothing, kept_whole, overflow
+from .recovery import Checkpoint, kept_whole, overflow
 from .task import Task
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
@@ -103,7 +103,7 @@ def _train_epoch(task: Task, optimizer: Optimizer, batches: list[Array], history
             raise overflow(loss, len(history.loss) + 1, optimizer)
         optimizer.zero_grad()  # 3. forget the last gradients
         loss.backward()  # 4. find the new ones
-        with all_or_nothing(optimizer):
+        with Checkpoint(optimizer):  # so that Ctrl-C never leaves half a step
             optimizer.step()  # 5. move each weight downhill
         if task.has_classes:
             outputs.append(output.numbers)
