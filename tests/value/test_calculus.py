@@ -190,8 +190,11 @@ def test_an_option_that_only_a_keyword_can_give_is_refused():
 
 
 def test_gradcheck_sees_a_forgotten_g_and_refuses_to_check_nothing():
-    with pytest.raises(AssertionError):
-        gradcheck(Op("square", np.square, lambda g, y, x: 2 * x), 3.0)
+    forgetful = Op("square", np.square, lambda g, y, x: 2 * x)
+    with pytest.raises(AssertionError, match="forgets g"):
+        gradcheck(forgetful, 3.0)
+    with pytest.raises(AssertionError, match=r"gradient 18 .* got 6 from backward"):
+        gradcheck(lambda x: 3 * forgetful(x), 3.0)
     with pytest.raises(ValueError, match="nothing was checked"):
         gradcheck(lambda x: Value(2) * 3, 1.0)
 

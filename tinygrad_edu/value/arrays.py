@@ -140,6 +140,6 @@ def snapshot_option(option: Any) -> Any:
     if getattr(option, "requires_grad", False):
         raise TypeError(
             f"Expected a plain option, got {option!r}, which would get no gradient. "
-            "Pass its .data, or use an Op with a rule for it."
+            "An Op needs a rule of its own for each input. For a constant, pass its .data."
         )
     return np.array(option)
