@@ -138,11 +138,19 @@ BUGS = [
     ("fold(out.grad * b.data, a)", "out.grad * b.data", "broadcasting", "summed over the axes"),
     ("np.sum(g", "np.mean(g", "broadcasting", "unsummed"),
     ("if n == 1", "if n == 0", "broadcasting", "summed over the axes"),
+    ("if n == 1", "if n == 1 and i == 1", "broadcasting", "summed over the axes"),
+    ("g.sum(tuple(i for", "g.sum(first(i for", "broadcasting", "summed over the axes"),
+    ("a.data ** (n - 1)", "out.data / a.data", "tanh and powers", "divides by x"),
+    ("a.data.sum()", "sum(a.data)", "arrays", "wrong result"),
     ("b.data.T", "b.data", "matrix products", "g @ Q.T"),
     ("a.data.T", "a.data", "matrix products", "P.T @ g"),
     ("+= a.data.T", "= a.data.T", "matrix products", "A share from @"),
     ("+= out.grad @", "= out.grad @", "matrix products", "A share from @"),
 ]  # fmt: skip
+
+
+def first(items):
+    return tuple(items)[:1]
 
 
 def clear(node):

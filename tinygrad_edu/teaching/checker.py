@@ -17,7 +17,8 @@ NOT_A_NUMBER = "data and grad hold plain numbers. Compute them from x.data, and 
 WRONG_RESULT = "an operation computes the wrong result, or changes the data of its inputs."
 NOTHING_ARRIVED = (
     "no gradient arrived. backward() must start from L.grad = 1 and reach every input of every "
-    "node. In the wrong order, leaves first, each node passes on a gradient that is still 0."
+    "node, so each result has to remember its inputs. Or the 1 is cleared again, or the nodes "
+    "go in the wrong order, leaves first, and each passes on a gradient that is still 0."
 )
 
 
@@ -80,6 +81,7 @@ def run(cls: type, program: str) -> dict[str, Any]:
     return variables
 
 
+@np.errstate(all="ignore")  # a nan is reported as a wrong number
 def examine(cls: type, stage: Stage, program: str) -> str | None:
     """What `cls` gets wrong in this program, if anything."""
     expected = run(Node, program)

@@ -11,8 +11,11 @@ LEAVES = {
     "a": 2.0,
     "b": -3.0,
     "c": 0.5,
+    "zero": 0.0,
     "u": [1.0, -2.0, 0.5],
     "v": [4.0, 3.0, -1.0],
+    "row": [[0.5, -1.0, 2.0]],
+    "cell": [[1.5]],
     "column": [[2.0], [-1.0]],
     "A": [[1.0, 2.0, 3.0], [-4.0, 5.0, 0.5]],
     "B": [[2.0, 1.0], [0.5, -1.0], [3.0, 4.0]],
@@ -43,7 +46,7 @@ WRONG_ORDER = (
 )
 UNSUMMED = (
     "an unsummed broadcast. NumPy repeated this input to fit a larger one, so its share must be "
-    "summed over the repeats, back to the input's own shape."
+    "summed over the repeats, back to the input's own shape (keepdims=True keeps a length of 1)."
 )
 TRANSPOSE = "the rule of @. For P @ Q, the share of P is g @ Q.T, and that of Q is P.T @ g."
 
@@ -66,10 +69,14 @@ STAGES = [
     ),
     Stage(
         "one op back",
-        "a backward() that sets L.grad to 1, and gives each input of L its share.",
+        "a backward() that sets L.grad to 1, and gives each input of L its share. A rule "
+        "computes with other.data, and not with the node other.",
         {
-            back("a + b"): "the rule of +. A sum has slope 1 in each input.",
-            back("a * b"): "the rule of *. The slope in each factor is the other factor.",
+            back("a + b"): "the rule of +, or the loop that calls it. A sum has slope 1.",
+            back("a * b"): (
+                "the rule of *. The slope in each factor is the other factor. If you received 1, "
+                "backward() may be calling itself on the inputs, which sets their grad to 1."
+            ),
         },
     ),
     Stage(
@@ -112,12 +119,14 @@ STAGES = [
     ),
     Stage(
         "tanh and powers",
-        "a method tanh(), and __pow__ for an exponent that is a plain number.",
+        "a method tanh(), and __pow__ for an exponent that is a plain number. They have one "
+        "input, and a tuple of one needs its comma: (self,).",
         {
             back("c.tanh()"): "the rule of tanh. For y = tanh(x), the slope is 1 - y**2.",
             back("c.tanh() * b"): NO_G.format("tanh"),
             back("c.tanh() + c"): OVERWRITTEN.format("tanh"),
             back("b**3 + a**-1 + c**0.5"): "the rule of **. The slope of x**n is n * x**(n - 1).",
+            back("zero**2 + a"): "the rule of ** divides by x, which may be 0.",
             back("a**3 * b"): NO_G.format("**"),
             back("a**3 + a"): OVERWRITTEN.format("**"),
         },
@@ -150,6 +159,7 @@ STAGES = [
         "data that may be a NumPy array, np.tanh in place of math.tanh, and a method sum().",
         {
             back("u.sum()"): "the rule of sum. Each element has slope 1, so each gets g.",
+            back("A.sum()"): "the rule of sum. Each element of a matrix has slope 1 too.",
             back("u.sum() * b"): NO_G.format("sum"),
             back("u.sum() * u.sum()"): OVERWRITTEN.format("sum"),
             back("(u * v + u.tanh() + v**2).sum()"): "a rule does not work element by element.",
@@ -167,6 +177,8 @@ STAGES = [
             back("((A + u) * v).sum()"): UNSUMMED,
             back("(column * (u + A)).sum()"): UNSUMMED,
             back("(a * (column + u) ** 2).sum()"): UNSUMMED,
+            back("((A + row) * A).sum()"): UNSUMMED,
+            back("((A + cell) * A).sum()"): UNSUMMED,
         },
     ),
     Stage(
