@@ -44,7 +44,7 @@ def test_the_untouched_skeleton_says_where_to_begin():
 
 def test_the_guide_and_the_answers_name_the_stages_of_the_report():
     headings = [f"{i}. {stage.name}".lower() for i, stage in enumerate(STAGES, 1)]
-    assert [heading.lower() for heading in GUIDE] == [*headings, "for teachers"]
+    assert [heading.lower() for heading in GUIDE] == [*headings, "further", "for teachers"]
     assert [heading.lower() for heading in ANSWERS] == headings[:-1]
 
 
