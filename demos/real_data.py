@@ -39,6 +39,7 @@ print(table.iloc[::50, 2:].to_string(index=False))
 
 print("\nA network is judged on rows that it has never trained on.")
 model, history, _, _ = train("iris", petals, table["species"])
+print("  With so few held-out rows, one flower is two points: a score above training is luck.")
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
 plot_history(history, ax=left).set_title("iris")
 plot_boundary(model, petals, table["species"], ax=right)

@@ -52,6 +52,9 @@ for epoch in range(501):
 for row, target, answer in zip(X, y, model(X), strict=True):
     print(f"  {row[0]:.0f} XOR {row[1]:.0f} = {target}   the network says {answer:.3f}")
 
+model.zero_grad()
+loss = losses.binary_cross_entropy(model(X), y)  # once more, at the final weights
+loss.backward()
 draw(loss).save(out / "graph.svg")
 walkthrough(loss).save(out / "walkthrough.html")
 draw_network(model, [1, 0]).save(out / "network.svg")
