@@ -109,14 +109,22 @@ function goToNextSlideAbout(id) {
   go(found.find((i) => i > position) ?? found[0]);
 }
 
+function start() {
+  // A notebook may load the page before it shows it, and until then no text has a size.
+  if (!picture.getBoundingClientRect().width) return requestAnimationFrame(start);
+  const boxes = texts.map((text) => text.getBBox());
+  texts.forEach((text, i) => {
+    text.dataset.first = text.textContent;
+    // Graphviz places a text by its left end, which would put a new one off centre.
+    text.setAttribute("text-anchor", "middle");
+    text.setAttribute("x", boxes[i].x + boxes[i].width / 2);
+  });
+  window.onresize = arrange;
+  window.onhashchange = goToAddress;
+  goToAddress();
+}
+
 const texts = all("text", picture);
-const boxes = texts.map((text) => text.getBBox());
-texts.forEach((text, i) => {
-  text.dataset.first = text.textContent;
-  // Graphviz places a text by its left end, which would put a new one off centre.
-  text.setAttribute("text-anchor", "middle");
-  text.setAttribute("x", boxes[i].x + boxes[i].width / 2);
-});
 for (const id of new Set(slides.flatMap((slide) => slide.about))) {
   byId(id).classList.add("link");
   byId(id).onclick = () => goToNextSlideAbout(id);
@@ -148,6 +156,4 @@ document.onkeydown = (event) => {
   event.preventDefault();
   go(wanted);
 };
-window.onresize = arrange;
-window.onhashchange = goToAddress;
-goToAddress();
+start();
