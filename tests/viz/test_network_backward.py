@@ -122,7 +122,7 @@ NETWORKS = {
         None,
         mse,
     ),
-    "dropout": (Sequential(Dropout(), net(), Dropout(), Neuron(3, seed=0)), 0, None, bce),
+    "dropout": (Sequential(Dropout(0.5), net(), Dropout(0.5), Neuron(3, seed=0)), 0, None, bce),
     "used twice": (used_twice(), [1, 0], None, mse),
     "frozen": (frozen(), 1, None, mse),
     "cut down": (MLP([2, 30, 4, 4, 4, 4, 12], seed=0), np.ones(12), None, mse),
@@ -226,7 +226,7 @@ def test_crowded_gradients_show_by_colour_and_width():
         (lambda: draw_network(net(), X, [1, 2, 3], loss="mse"), "losses.mse"),
         (lambda: draw_network(net(), X, [1, 2, 3], loss=lambda p, t: p - t), "one number"),
         (lambda: walkthrough_network(net(), X, [1, 2, 3], lr=-1), "lr"),
-        (lambda: draw_network(Dropout()), "got Dropout"),
+        (lambda: draw_network(Dropout(0.5)), "got Dropout"),
     ],
 )
 def test_slips(slip, message):

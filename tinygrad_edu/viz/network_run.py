@@ -65,13 +65,13 @@ class Run:
             self.columns = _forward(layers, self._read_sample(layers))
             if target is not None:
                 output = self.columns[-1].output
-                self.loss_function = loss or default_loss(output, self.model.schema)
+                self.loss_function = loss or default_loss(output, self.model.data_schema)
                 self.targets, given = self._read_target(output)
                 self.loss = _checked_loss(self.loss_function(output, given))
                 self.gradients = backpropagate(self.loss, self.loss.seed())
         _name(self.columns)
         self.columns[0].captions = known_columns(self.model) or _names_in(x)
-        self.columns[-1].captions = _classes(self.columns[-1].output, self.model.schema)
+        self.columns[-1].captions = _classes(self.columns[-1].output, self.model.data_schema)
 
     def gradient(self, node: Value) -> Array:
         """The engine's gradient of the loss at a node, as a flat array."""
@@ -103,7 +103,7 @@ class Run:
         if picks_one and labels.size == count:
             numbers = finite(labels, "target").ravel()
         else:
-            numbers = read_targets(self.model.schema, labels, "target").ravel()
+            numbers = read_targets(self.model.data_schema, labels, "target").ravel()
         takes_class = self.loss_function in (softmax_loss, losses.cross_entropy)
         if takes_class and sorted(numbers) == [0] * (count - 1) + [1]:  # a one-hot row
             numbers = np.flatnonzero(numbers)
@@ -198,7 +198,7 @@ def _as_neuron(perceptron: Perceptron) -> Neuron:
     step = Op("step", lambda z: 1.0 * perceptron.fires(z), more_ops.step.rules[0])
     neuron = Neuron(len(perceptron.weight), step)
     neuron.weight.data, neuron.bias.data = perceptron.weight, perceptron.bias
-    neuron.schema = perceptron.schema
+    neuron.data_schema = perceptron.data_schema
     return neuron
 
 
