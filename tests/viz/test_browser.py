@@ -229,6 +229,12 @@ def test_each_step_fits_a_phone_also_after_turning_it(page, visit, make):
             assert out_of_view(page, ".lit, li.current > *, nav > *") == []
 
 
+def test_a_step_without_matrices_leaves_their_room_to_the_picture(page, visit):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    visit(walkthrough(xor_loss()[1]))
+    assert page.locator("#picture").bounding_box()["height"] > 2 / 3 * 768
+
+
 def test_two_share_a_notebook_and_labels_stay_text(page):
     label = "</script><b>\\"
     page.set_content(example()._repr_html_() + example(label)._repr_html_())
