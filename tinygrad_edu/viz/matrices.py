@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..support.text import corner, grid
+from ..support.text import as_matrix, corner, grid
 from ..teaching.arithmetic import sum_of_products
 from .page import escape
 
@@ -25,9 +25,14 @@ class Matrix(NamedTuple):
         """An array of its shape, with its elements numbered from 0."""
         return np.arange(np.size(self.numbers)).reshape(np.shape(self.numbers))
 
+    def visible_places(self) -> Any:
+        """The `corner` of its `places`, without numbering all of a large array."""
+        row, column = np.indices(corner(self.numbers).shape)
+        return row * as_matrix(self.numbers).shape[1] + column
+
 
 def side_by_side(operands: Sequence[Matrix], result: Matrix, work: Work | None = None) -> str:
-    visible = [corner(x.places()) for x in operands]
+    visible = [x.visible_places() for x in operands]
 
     def operand_cell(k: int) -> Callable[[int], str]:
         return lambda place: f'data-cell="{k}-{place}"'
@@ -84,7 +89,7 @@ def elementwise(operands: Sequence[Matrix], result: Matrix, write: Callable[...,
 
 
 def _table(matrix: Matrix, attributes: Callable[[int], str]) -> str:
-    places, rows = corner(matrix.places()), []
+    places, rows = matrix.visible_places(), []
     for i, row in enumerate(grid(matrix.numbers)):
         cells = []
         for j, words in enumerate(row):
