@@ -315,6 +315,13 @@ def test_a_subclass_may_have_its_own_attribute_called_classes():
     assert model.classes == 2 and set(model.predict(X)) <= {"a", "b"}
 
 
+def test_a_subclass_may_have_its_own_attribute_called_schema():
+    model = Neuron(2)
+    model.schema = "mine"
+    fit(model, FRAME, np.array(["a", "b"])[Y], epochs=1)
+    assert model.schema == "mine" and set(model.predict(FRAME)) <= {"a", "b"}
+
+
 def test_a_subclass_may_have_its_own_method_called_train():
     class Student(Neuron):
         def train(self, X, y):

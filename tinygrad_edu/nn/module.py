@@ -85,14 +85,6 @@ class Module:
         vars(self)["classes"] = own  # a subclass may have its own use for so common a name
 
     @property
-    def schema(self) -> Schema:
-        return self.data_schema
-
-    @schema.setter
-    def schema(self, schema: Schema) -> None:
-        self.data_schema = schema
-
-    @property
     def training(self) -> bool:
         """Whether to act as in training. False after `eval()`, in `predict` and in pictures."""
         return self._training and not in_evaluation.get()

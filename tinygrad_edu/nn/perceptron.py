@@ -123,10 +123,6 @@ class Perceptron:
                 stacklevel=3,
             )
 
-    @property
-    def schema(self) -> Schema:
-        return self.data_schema
-
     def fires(self, z: Any) -> Any:
         return z >= 0 if self.fires_at_zero else z > 0
 
