@@ -16,7 +16,7 @@ class Dropout(Module):
     The others are divided by 1 - p, so that the next layer gets the same on average.
     """
 
-    def __init__(self, p: float = 0.5, *, seed: Seed = None) -> None:
+    def __init__(self, p: float, *, seed: Seed = None) -> None:
         self.p = check_rate("p", p)
         if self.p > 1:
             raise ValueError(f"Expected a probability from 0 to 1, got {p}. For 20 %, pass 0.2.")
