@@ -1,6 +1,8 @@
+import copy
+
 import numpy as np
 
-from tinygrad_edu import MLP, Layer, Module, Neuron, Sequential, Standardize, Value, losses
+from tinygrad_edu import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, Value, losses
 from tinygrad_edu.engine import ancestry
 from tinygrad_edu.nn.naming import find_layers
 from tinygrad_edu.teaching.notation import name_nodes
@@ -48,3 +50,13 @@ def test_a_label_wins_and_is_not_given_twice():
     output = MLP([2, 1])(Value([1, 2], "z1"))
     assert names(output) == "w1 b1 z1 z1_2"
     assert find_layers(Value([1, 2]) @ Value([3, 4])) == []
+
+
+def test_a_layer_keeps_its_number_behind_frozen_layers_and_modules_without_weights():
+    X = [[1, 2], [3, 5]]
+    first, second = Layer(2, 2, "identity"), Layer(2, 2)
+    model = Sequential(Standardize(X), first, Dropout(0.5), second, Layer(2, 1))
+    for p in first.parameters():
+        p.requires_grad = False
+    for twin in model, copy.deepcopy(model):
+        assert [layer.name for layer in find_layers(twin(X))] == ["layer 2", "layer 3"]

@@ -185,6 +185,9 @@ def _search(prefix: str, container: Any, seen: set[int], found: list[tuple[str, 
 
 def name_parameters(root: Any) -> None:
     """Name each parameter by its path. The outermost module, whose path is longest, decides."""
+    layers = 0
     for path, item in contents(root):
         if is_parameter(item) and path.count(".") >= item.path.count("."):
-            item.path = path
+            item.path, item.layers_before = path, layers
+        if isinstance(item, Value) and path.endswith("weight"):  # a frozen layer counts too
+            layers += 1

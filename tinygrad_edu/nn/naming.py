@@ -1,6 +1,5 @@
 """Finding the layers in a graph, and the one name that each has in every picture and report."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -56,7 +55,8 @@ def layers_among(nodes: Sequence[Value]) -> list[FoundLayer]:
             bias = next((term for term in goes_into[z].inputs if _is_held(term)), None)
             z = z if bias is None else goes_into[z]
         if weight not in numbers:
-            numbers[weight] = max(numbers.values(), default=_frozen_before(x, weight)) + 1
+            frozen = weight.layers_before if x.op else 0  # frozen first layers leave no graph
+            numbers[weight] = max(numbers.values(), default=frozen) + 1
         name, suffix = _name(weight.path, numbers[weight])
         layers.append(FoundLayer(name, suffix, x, weight, bias, z, goes_into.get(z)))
     return layers
@@ -76,14 +76,6 @@ def _input_and_weight(node: Value) -> tuple[Value, Value] | None:
     if _is_held(x) and weight.ndim == 1:  # written the other way round: weight @ x
         return weight, x
     return None
-
-
-def _frozen_before(x: Value, weight: Value) -> int:
-    """Frozen first layers leave no graph, only their last activation. The path counts them."""
-    position = re.search(r"(\d+)\.weight$", weight.path)
-    if position and x.op in ACTIVATION_OPS and not x.inputs:
-        return int(position[1])
-    return 0
 
 
 def _name(path: str, number: int) -> tuple[str, str]:
