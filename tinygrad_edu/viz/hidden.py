@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_LINES = 16
+MAX_AVOIDED = 500  # points
 _PLATE = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.85}
 
 
@@ -80,14 +81,24 @@ def _draw_neuron_lines(ax: Axes, rows: Array, before: list[Any], layer: Layer) -
     across, up, grid = grid_around(rows, ax)
     z = layer.weighted_sum(Sequential(*before)(grid) if before else grid).numbers
     width = z.shape[1]
+    paths = []
     for i in range(min(width, MAX_LINES)):
         line = ax.contour(across, up, z[:, i].reshape(up.shape), [0], colors=INK, linewidths=1)
-        path = np.asarray(line.get_paths()[0].vertices)
-        if len(path):
-            x, y = path[len(path) * (1 + i % 4) // 5]  # staggered, so that the names do not pile up
+        paths.append(np.asarray(line.get_paths()[0].vertices))
+    for i, path in enumerate(paths):
+        if len(path):  # its name keeps clear of the points and of the other lines
+            taken = np.vstack([rows[:MAX_AVOIDED], *paths[:i], *paths[i + 1 :]])
+            x, y = _clearest(path, taken, np.ptp(grid, axis=0))
             ax.text(x, y, f"h{i + 1}", ha="center", va="center", bbox=_PLATE, zorder=2.5)
     whose = "each neuron" if width <= MAX_LINES else f"{MAX_LINES} of {width} neurons"
     name_plot(ax, f"The inputs, with z = 0 for {whose}")
+
+
+def _clearest(path: Array, taken: Array, extent: Array) -> Any:
+    """The spot along a line, short of its ends, that is farthest from all that is taken."""
+    spots = path[np.linspace(len(path) * 0.1, len(path) * 0.9, 17).astype(int)]
+    distances = np.linalg.norm((spots[:, None] - taken) / extent, axis=-1)
+    return spots[distances.min(axis=1).argmax()]
 
 
 def _flattened(ax: Axes, seen: Array, labels: Array, following: Any) -> Points:
