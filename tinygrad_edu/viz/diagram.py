@@ -64,6 +64,8 @@ def text(words: str, color: str = INK, size: int = 14, bold: bool = False) -> st
     """Words for a Graphviz label that show as they were typed."""
     # Graphviz reads \N and its like even in these labels, and trips over a lone "]".
     safe = html.escape(printable(words)).replace("\\", "\\\\").replace("]", "&#93;") or " "
+    if safe.endswith(" "):  # a browser would drop it, and run into the next text
+        safe = safe[:-1] + "\xa0"
     return f'<font color="{color}" point-size="{size}">{f"<b>{safe}</b>" if bold else safe}</font>'
 
 
