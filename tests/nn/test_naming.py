@@ -3,9 +3,9 @@ import copy
 import numpy as np
 
 from tinygrad_edu import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, Value, losses
-from tinygrad_edu.engine import ancestry
 from tinygrad_edu.nn.naming import find_layers
 from tinygrad_edu.teaching.notation import name_nodes
+from tinygrad_edu.value import ancestry
 
 X = np.array([[1.0, 2], [3, 5]])
 

@@ -7,8 +7,7 @@ from catalogue import CASES
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import Value, grad, gradcheck, losses, ops
-from tinygrad_edu.engine import ancestry
-from tinygrad_edu.value import more_ops, patches
+from tinygrad_edu.value import ancestry, more_ops, patches
 
 
 def each(cases):

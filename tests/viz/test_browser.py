@@ -8,8 +8,8 @@ import pytest
 from reading import worked_example, xor_loss
 
 from tinygrad_edu import MLP, SGD, Value, losses, stack
-from tinygrad_edu.engine import ancestry
 from tinygrad_edu.support.text import number
+from tinygrad_edu.value import ancestry
 from tinygrad_edu.viz import walkthrough, walkthrough_network
 from tinygrad_edu.viz.graph import View
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import ops
-from ..engine import ancestry
-from ..value import Value, more_ops
+from ..value import Value, ancestry, more_ops
 
 ACTIVATION_OPS = (
     ops.sigmoid, ops.tanh, ops.relu, more_ops.leaky_relu, more_ops.gelu, more_ops.softplus,

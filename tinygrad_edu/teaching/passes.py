@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import ancestry, backpropagate
+from ..engine import backpropagate
 from ..losses import never_saturating
 from ..ops import Numbers
-from ..value import Op, Patches, Value, dense, is_variadic, set_recording
+from ..value import Op, Patches, Value, ancestry, dense, is_variadic, set_recording
 from .notation import name_nodes
 from .symbols import Symbol, is_plain_number, option_symbols
 from .terms import Term

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import ancestry
 from ..nn.labels import are_class_numbers, are_numbers, choose_classes
-from ..value import Array, Shape, Value, more_ops
+from ..value import Array, Shape, Value, ancestry, more_ops
 from .objectives import Objective, is_built_in
 
 

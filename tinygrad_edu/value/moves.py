@@ -1,7 +1,7 @@
 """Ops that pass numbers on without changing what they mean: a probability stays one."""
 
-from ..engine import ancestry
 from ..ops import Numbers, Op, sigmoid
+from .ancestry import ancestry
 from .more_ops import identity
 from .parts import MOVES
 from .value import Value, as_value
