@@ -56,3 +56,11 @@ def test_the_bare_node_agrees_with_value(shapes):
         gradients.append((a.grad, b.grad))
     for bare, full in zip(*gradients, strict=True):
         assert_allclose(bare, full, strict=True)
+
+
+def test_a_change_to_a_weight_leaves_an_older_graph_alone():
+    x = engine.Node([3.0])
+    y = x * x
+    x.data -= 1
+    y.backward()
+    assert x.grad == 6
