@@ -315,3 +315,12 @@ def test_a_read_only_array_is_copied_too_as_a_view_of_it_may_be_writable(size):
     x = Value(source)
     view[0] = 9
     assert x.sum().item() == size
+
+
+@pytest.mark.parametrize("steep", [1, np.inf])
+def test_relu_gives_a_large_array_the_gradient_that_it_gives_a_small_one(steep):
+    data, seed = [-1, 0, 2, np.nan], [steep, 2, 3, 4]
+    for repeats in 1, 2000:
+        x = Value(np.tile(data, repeats))
+        x.relu().backward(np.tile(seed, repeats))
+        assert_array_equal(x.grad, np.tile([0, 0, 3, 4], repeats))

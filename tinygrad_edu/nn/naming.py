@@ -7,7 +7,7 @@ from .. import ops
 from ..value import Value, ancestry, more_ops
 
 ACTIVATION_OPS = (
-    ops.sigmoid, ops.tanh, ops.relu, more_ops.leaky_relu, more_ops.gelu, more_ops.softplus,
+    ops.sigmoid, ops.tanh, more_ops.relu, more_ops.leaky_relu, more_ops.gelu, more_ops.softplus,
     more_ops.softmax, more_ops.step, more_ops.sign,
 )  # fmt: skip
 

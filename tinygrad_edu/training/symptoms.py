@@ -25,7 +25,7 @@ FLAT_BEYOND = {ops.tanh: 2.5, ops.sigmoid: 5}
 RANGES = {
     ops.tanh: (-1, 1),
     ops.sigmoid: (0, 1),
-    ops.relu: (0, np.inf),
+    more_ops.relu: (0, np.inf),
     more_ops.softplus: (0, np.inf),
     more_ops.gelu: (-0.17, np.inf),
 }
@@ -102,7 +102,7 @@ def of_layer(layer: FoundLayer, layers: list[FoundLayer], stuck: bool) -> Sympto
     if any(other.x is layer.z for other in layers):
         yield "no activation", f"{name} and the next layer collapse into one linear map."
     op = None if layer.a is None else layer.a.op
-    if op is ops.relu:
+    if op is more_ops.relu:
         dead = (sums <= 0).all(axis=0).sum()
         # A hidden layer can spare some neurons. Each of the last layer's has a target to meet.
         spare = 0 if last else MANY_DEAD
