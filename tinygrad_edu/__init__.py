@@ -7,8 +7,8 @@ from . import datasets, losses
 from .nn import MLP, Dropout, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam, Optimizer
 from .teaching.checker import check_engine
-from .teaching.numpy_code import to_code
 from .teaching.steps import explain
+from .teaching.writing.code import to_code
 from .training import History, diagnose, fit, load, save
 from .value import (
     Op,

@@ -3,7 +3,7 @@ import pytest
 from catalogue import CASES
 
 from tinygrad_edu import Layer, Op, Value, losses, stack
-from tinygrad_edu.teaching.formulas import local_formulas, rule_formulas
+from tinygrad_edu.teaching.writing.formulas import local_formulas, rule_formulas
 from tinygrad_edu.value import ancestry
 
 square = Op("square", lambda x: x * x, lambda g, y, x: g * 2 * x)

@@ -23,7 +23,7 @@ from tinygrad_edu import (
 )
 from tinygrad_edu.support.text import number
 from tinygrad_edu.viz import draw_network, walkthrough_network
-from tinygrad_edu.viz.network_run import Run
+from tinygrad_edu.viz.network.run import Run
 
 X = [0.5, -1.5]
 # Each neuron's z, output, δ, two gradients and two new weights

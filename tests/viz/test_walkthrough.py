@@ -11,7 +11,7 @@ from reading import check_arithmetic, slides
 
 from tinygrad_edu import SGD, Op, Value, stack
 from tinygrad_edu.viz import walkthrough
-from tinygrad_edu.viz.graph import View, gradient_rows
+from tinygrad_edu.viz.graph.picture import View, gradient_rows
 
 
 def last_gradients(page):

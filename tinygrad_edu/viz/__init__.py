@@ -1,13 +1,14 @@
 """Diagrams, the step-by-step walkthrough, and plots."""
 
-from .animation import animate
-from .graph import draw
-from .hidden import plot_hidden
-from .network import draw_network
-from .network_walkthrough import walkthrough_network
-from .plots import plot_boundary, plot_history
-from .regression import plot_fit
-from .walkthrough import walkthrough
+from .graph.picture import draw
+from .graph.slides import walkthrough
+from .network.picture import draw_network
+from .network.slides import walkthrough_network
+from .plots.animation import animate
+from .plots.boundary import plot_boundary
+from .plots.hidden import plot_hidden
+from .plots.history import plot_history
+from .plots.regression import plot_fit
 
 __all__ = [
     "draw", "draw_network", "walkthrough", "walkthrough_network",

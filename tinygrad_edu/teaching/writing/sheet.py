@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ops import Numbers
+from ...ops import Numbers
 from .terms import ATOM, SUM, Term, literal, spell, spell_arguments, spell_call, spell_key
 
 # The shape of what these return depends on the numbers, as that of x[mask] does.

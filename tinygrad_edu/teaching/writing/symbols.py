@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ..value import Shape, Value, index, more_ops
+from ...value import Shape, Value, index, more_ops
 from .terms import Term
 from .writer import Writer
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..support.text import as_matrix, corner, grid
-from ..teaching.arithmetic import sum_of_products
-from .page import escape
+from ...support.text import as_matrix, corner, grid
+from ...teaching.arithmetic import sum_of_products
+from ..page.page import escape
 
 DIGITS = 3  # as in the cells
 Index = tuple[int, ...]

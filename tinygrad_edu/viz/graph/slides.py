@@ -4,14 +4,14 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-from ..ops import Numbers
-from ..teaching.notation import title
-from ..teaching.steps import Trace, trace
-from ..value import Value, dense
-from . import graph_words as words
-from .diagram import INK, VERMILION
-from .graph import MAX_NODES, Rows, View, gradient_rows
-from .page import Slide, Walkthrough, line, page
+from ...ops import Numbers
+from ...teaching.notation import title
+from ...teaching.steps import Trace, trace
+from ...value import Value, dense
+from ..diagram import INK, VERMILION
+from ..page.page import Slide, Walkthrough, line, page
+from . import words
+from .picture import MAX_NODES, Rows, View, gradient_rows
 
 
 def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -> Walkthrough:

@@ -1,4 +1,4 @@
-"""Plots of a model's boundary and of its training. None of them calls show()."""
+"""A classifier's regions, under the points that it learned from."""
 
 from __future__ import annotations
 
@@ -6,29 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..nn import Module, Perceptron
-from ..nn.labels import are_class_numbers, class_numbers, distinct_labels, listing
-from ..nn.outputs import CLASSIFYING, evaluate
-from ..training import History
-from ..value import Array, more_ops
+from ...nn import Module, Perceptron
+from ...nn.labels import are_class_numbers, class_numbers, distinct_labels, listing
+from ...nn.outputs import CLASSIFYING, evaluate
+from ...value import Array, more_ops
+from ..diagram import INK
 from .axes import (
     Points,
-    add_legend,
     class_color,
     grid_around,
-    is_ours,
-    name_axes,
     new_axes,
     read_classified_points,
     scatter,
     table_like,
 )
-from .diagram import INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
 
 
 def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -140,34 +134,3 @@ def _draw_levels(ax: Axes, across: Array, up: Array, outputs: Array, classes: Ar
         levels = (ordered[1:] + ordered[:-1]) / 2
     ax.contourf(across, up, outputs, 20, cmap="RdBu_r", alpha=0.25)
     ax.clabel(ax.contour(across, up, outputs, levels, colors=INK), fmt="output %g")
-
-
-def plot_history(history: History, *, label: str = "", ax: Axes | None = None) -> Axes:
-    """The loss per epoch, with the validation loss dashed. `label` tells runs on one `ax` apart."""
-    from matplotlib.ticker import AutoLocator
-
-    if not (isinstance(history, History) and history.loss):
-        raise TypeError(
-            f"Expected a History with losses, got {type(history).__name__}. "
-            "Pass what fit returned, or History(loss=[...]) from a loop of your own."
-        )
-    ax = new_axes(ax)
-    color = class_color(sum(is_ours(x) and x.get_linestyle() == "-" for x in ax.lines))
-    curves = [
-        (history.loss, "-", label or "training"),
-        (history.val_loss, "--", f"{label} validation".strip()),
-    ]
-    lines = []
-    for curve, style, name in curves:
-        if len(curve):
-            epochs, marker = range(1, len(curve) + 1), "o" if len(curve) < 20 else ""
-            lines += ax.plot(epochs, curve, style + marker, color=color, label=name)
-    name_axes(ax, "epoch", "loss")
-    add_legend(ax, lines)
-    if ax.get_yscale() == "linear" and ax.get_autoscaley_on() and all(map(is_ours, ax.lines)):
-        losses = np.concatenate([line.get_ydata() for line in ax.lines])
-        if 0 < LOG_SCALE_FROM * losses.min() < losses.max():
-            ax.set_yscale("log")
-    if isinstance(ax.xaxis.get_major_locator(), AutoLocator):  # else the user has set the ticks
-        ax.locator_params(axis="x", integer=True)
-    return ax

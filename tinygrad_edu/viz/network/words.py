@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import backpropagate
-from ..teaching.arithmetic import MAX_TERMS, digits_to_show, equals, slots, sum_of_products, worked
-from ..teaching.notation import worked_op
-from ..teaching.slopes import slopes, worked_slope
-from ..value import dense
+from ...engine import backpropagate
+from ...teaching.arithmetic import MAX_TERMS, digits_to_show, equals, slots, sum_of_products, worked
+from ...teaching.notation import worked_op
+from ...teaching.slopes import slopes, worked_slope
+from ...value import dense
+from ..page.page import line
 from . import loss_words
-from .network_run import Column, Run
-from .page import line
+from .run import Column, Run
 
 
 def standardized(before: Column, column: Column, i: int) -> str:

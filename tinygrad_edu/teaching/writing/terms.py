@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..ops import Numbers
+from ...ops import Numbers
 
 # How tightly Python's operators bind, from the loosest. `a if c else b` is 0.
 COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(1, 7)

@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..support.checks import check_rate
-from ..support.text import number
-from ..teaching.arithmetic import digits_to_show, equals
-from ..training.objectives import Loss
-from . import loss_words
-from . import network_words as words
-from .network import Picture, under
-from .network_layout import Layout
-from .network_run import Run
-from .page import Slide, Walkthrough, line, page
+from ...support.checks import check_rate
+from ...support.text import number
+from ...teaching.arithmetic import digits_to_show, equals
+from ...training.objectives import Loss
+from ..page.page import Slide, Walkthrough, line, page
+from . import loss_words, words
+from .layout import Layout
+from .picture import Picture, under
+from .run import Run
 
 KEY = "In a circle: the weighted sum z, and the output. δ is ∂loss/∂z. Dashed: a negative weight."
 # Two kinds of text: an output or a weight, and the sum or the gradient that goes with it.

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..nn import Module
-from ..nn.labels import are_class_numbers, are_numbers, listing
-from ..nn.outputs import evaluate
-from ..nn.tables import column_names
-from ..value import Array
+from ...nn import Module
+from ...nn.labels import are_class_numbers, are_numbers, listing
+from ...nn.outputs import evaluate
+from ...nn.tables import column_names
+from ...value import Array
+from ..diagram import GREY, INK
 from .axes import (
     add_legend,
     class_color,
@@ -21,7 +22,6 @@ from .axes import (
     span_around,
     table_like,
 )
-from .diagram import GREY, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..nn import Module
-from ..support.checks import check_count
-from ..support.files import FilePath, write_file
-from ..training import History, fit
-from ..training.loop import asks_to_stop
-from ..training.task import Task
+from ...nn import Module
+from ...support.checks import check_count
+from ...support.files import FilePath, write_file
+from ...training import History, fit
+from ...training.loop import asks_to_stop
+from ...training.task import Task
+from ..diagram import checked_path
 from .axes import MAX_CLASSES, span_around
-from .diagram import checked_path
-from .plots import plot_boundary
+from .boundary import plot_boundary
 from .regression import plot_fit
 
 FRAME_MILLISECONDS = 166

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..support.text import counted, number
-from ..training.objectives import Loss
-from ..value import Array
-from .diagram import (
+from ...support.text import counted, number
+from ...training.objectives import Loss
+from ...value import Array
+from ..diagram import (
     BLUE,
     GREEN,
     GREY,
@@ -21,8 +21,8 @@ from .diagram import (
     label,
     text,
 )
-from .network_layout import Layout, Point
-from .network_run import Column, Run
+from .layout import Layout, Point
+from .run import Column, Run
 
 TAG = {
     "shape": "box", "style": "filled,rounded", "color": "#b8c1ca",

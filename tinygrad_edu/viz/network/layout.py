@@ -2,8 +2,8 @@
 
 import itertools
 
-from ..support.checks import check_count
-from .network_run import Run
+from ...support.checks import check_count
+from .run import Run
 
 Point = tuple[float, float]
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import ops
-from ..support.text import preview
-from ..teaching.arithmetic import MAX_TERMS, equals, slots, worked
-from ..value import Array, more_ops
-from .network_run import Run
-from .page import line
+from ... import ops
+from ...support.text import preview
+from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
+from ...value import Array, more_ops
+from ..page.page import line
+from .run import Run
 
 
 def value(run: Run) -> list[str]:

@@ -9,8 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ..support.files import FilePath, write_file
-from .diagram import Diagram, checked_path, printable
+from ...support.files import FilePath, write_file
+from ..diagram import Diagram, checked_path, printable
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""A computation graph: its diagram, and the slides of its walkthrough."""

@@ -1,0 +1,1 @@
+"""A network's neurons: their diagram, and the slides of one training step."""

@@ -1,0 +1,1 @@
+"""Plots on matplotlib. None of them calls show()."""
