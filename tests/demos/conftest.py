@@ -1,7 +1,6 @@
 import runpy
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 DEMOS = Path(__file__).parents[2] / "demos"
@@ -15,5 +14,4 @@ def run(tmp_path, monkeypatch, capsys):
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)
-    yield run
-    plt.close("all")
+    return run

@@ -26,8 +26,6 @@ from tinygrad_edu.viz import animate, plot_boundary, plot_fit, plot_hidden, plot
 @pytest.fixture(autouse=True)
 def no_window(monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: pytest.fail("a plot called show()"))
-    yield
-    plt.close("all")
 
 
 def contours(ax, filled):
