@@ -232,3 +232,9 @@ def test_crowded_gradients_show_by_colour_and_width():
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+def test_the_legend_explains_only_lines_that_are_drawn():
+    model = Sequential(Standardize(np.eye(5)), MLP([5, 5, 3], seed=0))
+    assert "positive weight" in draw_network(model).digraph.source
+    assert "positive weight" not in draw_network(model, np.ones(5), [0, 0, 1]).digraph.source

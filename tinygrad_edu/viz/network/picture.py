@@ -192,7 +192,8 @@ def _line_style(x: Any, layer: Array, colors: tuple[str, str], widest: float) ->
 def _legend(picture: Picture) -> list[str]:
     negative = BLUE if picture.backward else VERMILION
     lines = []
-    if len(picture.crowded) < len(picture.layout.joined):
+    weighted = [c for c in picture.layout.joined if picture.run.columns[c].z is not None]
+    if len(picture.crowded) < len(weighted):
         lines.append(
             text("solid: positive weight, ", BLUE, 12)
             + text("dashed: negative, ", negative, 12)
