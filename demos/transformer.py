@@ -96,7 +96,7 @@ def draw_attention(model, question):
     figure, axes = plt.subplots(2, HEADS, figsize=(9, 5), layout="constrained")
     for (block, head), ax in np.ndenumerate(axes):
         attention = model.blocks[block].attention.latest[0, head, -LENGTH:]
-        image = ax.imshow(attention, cmap="Blues", vmin=0, vmax=1)
+        image = ax.imshow(attention, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         ax.axvline(LENGTH - 0.5, color="black")
         ax.set_xticks(range(2 * LENGTH - 1), [*question, *written[:-1]])
         ax.set_yticks(range(LENGTH), written)
