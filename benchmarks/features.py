@@ -33,7 +33,7 @@ FEATURES = {}
 
 
 def feature(small, large, limit=None):
-    """Register make(n), which sets up and returns the work. `limit` is in seconds, at `large`."""
+    """Register make(n), which sets up and returns the work. `limit` is seconds at 10 × `large`."""
     return lambda make: FEATURES.setdefault(make.__name__, (make, small, large, limit))
 
 
@@ -335,7 +335,7 @@ def growth():
             *(f"{n:,}: {timing.duration(t)}" for n, t in [(small, quick), (large, slow)]),
             *(f"{memory / 1e6:.1f} MB", f"× {slower / slow:.1f}", f"× {more / memory:.1f}"),
         )
-        if slower > 25 * slow or more > 25 * memory or (limit and slow > limit):
+        if slower > 25 * slow or more > 25 * memory or (limit and slower > limit):
             yield name
     took = best_time(lambda: tg.check_engine(Node))
     timing.row("check engine, all stages", timing.duration(took), *[""] * 4)
