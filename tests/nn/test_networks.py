@@ -225,3 +225,11 @@ def test_a_forward_pass_changes_no_leaf_under_no_grad():
     with no_grad():
         assert [model(x).item() for _ in range(2)] == [7, 7]
     assert (model.start.item(), x.item()) == (1, 3)
+
+
+@pytest.mark.parametrize("move", [lambda p: p[:, 0], Value.squeeze, lambda p: p.T.ravel()])
+def test_predict_runs_a_reshaped_sigmoid_once_and_gives_classes(move):
+    layer, calls = Layer(3, 1, "sigmoid", seed=0), []
+    model = Sequential(layer, lambda p: calls.append(1) or move(p))
+    assert_array_equal(model.predict(ROWS), layer.predict(ROWS), strict=True)
+    assert len(calls) == 1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import ops
-from ..value import MOVES, Array, Value, as_value, more_ops, origin, set_recording
+from ..value import Array, Value, as_value, more_ops, origin, set_recording
 from ..value.recording import switched
 from .labels import listing
 from .schema import Schema
@@ -52,12 +52,8 @@ def evaluate(model: Any, rows: Array) -> tuple[Array, ops.Op | None]:
     """A model's outputs, with a last axis over its neurons, and the activation that made them."""
     schema: Schema = model.data_schema
     flat = schema.sample_shape == ()
-    with evaluating():
-        with set_recording(False):
-            output, _ = try_model(model, rows, flat)
-        if output.op in MOVES:
-            with set_recording(True):  # only a graph can tell what was moved
-                output, _ = try_model(model, rows, flat)
+    with evaluating(), set_recording(False):
+        output, _ = try_model(model, rows, flat)
     numbers, op = np.asarray(output.numbers), last_activation(output)
     if schema.logits_of and op not in CLASSIFYING:
         numbers, op = activate(schema.logits_of, numbers), PROBABILITIES[schema.logits_of]
