@@ -55,6 +55,11 @@ class Objective:
         return self.loss(logits.sigmoid() if self.op is ops.sigmoid else logits.softmax(), y)
 
 
+def check_loss(loss: Any) -> None:
+    if not (loss is None or callable(loss)):
+        raise TypeError(f"Expected a function for loss, got {loss!r}. Pass losses.mse, say.")
+
+
 def default_loss(output: Value, schema: Schema | None = None) -> Loss:
     """Cross-entropy for a sigmoid or a softmax, and else squared error.
 

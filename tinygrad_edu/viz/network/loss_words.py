@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ... import ops
+from ... import losses
+from ...nn.outputs import activate
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
-from ...value import Array, more_ops
+from ...value import Array
 from ..page.page import line
 from .run import Run
 
@@ -20,7 +21,7 @@ def value(run: Run) -> list[str]:
     names, p = _predictions(run)
     lines = []
     if names != run.columns[-1].names:
-        function = "softmax" if kind == "cross_entropy" else "sigmoid"
+        function = _activation_of(kind)
         lines.append(
             line(f"This loss first makes probabilities: p = {function}(y)", f"≈ {preview(p, 60)}")
         )
@@ -66,8 +67,7 @@ def slope(run: Run, name: str, j: int) -> str:
 def _kind(run: Run) -> str:
     """The name of the built-in loss, if that was applied straight to the outputs or their sums."""
     last, node = run.columns[-1], run.loss
-    known = "mse", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy"
-    if node.op is None or node.op.name not in known:
+    if node.op is None or node.op.name not in losses.__all__:
         return ""
     if node.inputs[0] is last.output or (node.inputs[0] is last.z and "entropy" in node.op.name):
         return str(node.op.name)
@@ -80,9 +80,12 @@ def _predictions(run: Run) -> tuple[list[str], Array]:
     if kind in ("mse", "binary_cross_entropy") or run.loss.inputs[0] is not last.output:
         return last.names, last.outputs
     names = [f"p{j + 1}" for j in range(last.output.size)]
-    if kind == "cross_entropy":
-        return names, more_ops.softmax(last.outputs, -1)
-    return names, ops.sigmoid.forward(last.outputs)
+    return names, activate(_activation_of(kind), last.outputs)
+
+
+def _activation_of(kind: str) -> str:
+    """What a loss that takes logits applies to them."""
+    return "softmax" if kind == "cross_entropy" else "sigmoid"
 
 
 def _written(kind: str, predictions: list[str], targets: list[str], numbers: Array) -> str:
