@@ -4,12 +4,14 @@ Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinyg
 """
 
 from . import datasets, losses
+from .diagnosis import diagnose
+from .files import load, save
 from .nn import MLP, Dropout, Layer, Module, Neuron, Perceptron, Sequential, Standardize
 from .optim import SGD, Adam, Optimizer
 from .teaching.checker import check_engine
 from .teaching.steps import explain
 from .teaching.writing.code import to_code
-from .training import History, diagnose, fit, load, save
+from .training import History, fit
 from .value import (
     Op,
     Value,

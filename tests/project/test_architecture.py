@@ -4,7 +4,8 @@ import ast
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2] / "tinygrad_edu"
-ORDER = "ops engine value support nn losses optim datasets training teaching viz interop"
+ORDER = """ops engine value support data nn losses optim datasets training diagnosis files
+teaching viz interop"""
 FILES = [file for file in PACKAGE.rglob("*.py") if file != PACKAGE / "__init__.py"]
 
 

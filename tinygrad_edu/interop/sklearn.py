@@ -16,9 +16,9 @@ except ModuleNotFoundError as error:
         'This needs scikit-learn. In the tinygrad_edu folder, run: pip install ".[sklearn]"'
     ) from error
 
+from ..data.labels import read_labels
+from ..data.schema import Schema
 from ..nn import MLP
-from ..nn.labels import read_labels
-from ..nn.schema import Schema
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count, check_rate
 from ..training import History, fit

@@ -1,10 +1,10 @@
 """Networks. Start with layers.py, then networks.py."""
 
+from ..data.outputs import evaluating
 from .dropout import Dropout
 from .layers import Layer, Neuron, Seed, Unit
 from .module import Module
 from .networks import MLP, Sequential
-from .outputs import evaluating
 from .perceptron import Perceptron
 from .standardize import Standardize
 

@@ -6,11 +6,11 @@ from typing import Any, Self, TypeGuard
 
 import numpy as np
 
+from ..data.outputs import answers, evaluate, in_evaluation, probabilities
+from ..data.schema import Schema, read_samples
+from ..data.tables import by_name
 from ..support.text import counted
 from ..value import Array, Value, as_value, refuse_inside_grad, set_recording, updating
-from .outputs import answers, evaluate, in_evaluation, probabilities
-from .schema import Schema, read_samples
-from .tables import by_name
 
 
 class Module:

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ..data.labels import are_class_numbers, class_numbers, distinct_labels, listing
+from ..data.schema import Schema, check_one_label_per_row, read_examples, read_samples
+from ..data.tables import as_rows, column_names
 from ..support.checks import check_count, check_rate
 from ..support.text import Rows, number, preview, table
 from ..value import Array, refuse_inside_grad
 from .checks import check_width
-from .labels import are_class_numbers, class_numbers, distinct_labels, listing
-from .schema import Schema, check_one_label_per_row, read_examples, read_samples
-from .tables import as_rows, column_names
 
 KEPT_UPDATES = 1000
 ROUNDING = 1e-12  # a sum that is this small a part of its terms would be 0 by hand

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ..data.schema import Schema
+from ..data.tables import as_rows, column_names, read_table
 from ..value import FLOAT64, Value, float_dtype
 from .checks import as_input
 from .module import Module
-from .schema import Schema
-from .tables import as_rows, column_names, read_table
 
 
 class Standardize(Module):

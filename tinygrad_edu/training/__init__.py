@@ -1,7 +1,5 @@
-"""Training a model, finding out why it does not learn, and keeping it in a file."""
+"""Training a model. Start with loop.py."""
 
-from .diagnosis import diagnose
 from .loop import History, fit
-from .storage import load, save
 
-__all__ = ["fit", "History", "diagnose", "save", "load"]
+__all__ = ["fit", "History"]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..data.tables import by_name, column_names
 from ..nn import Module, Seed
-from ..nn.tables import by_name, column_names
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count
 from ..value import Array

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import losses, ops
-from ..nn.outputs import PROBABILITIES, activate, count_classes, last_activation
-from ..nn.schema import Schema
+from ..data.outputs import PROBABILITIES, activate, count_classes, last_activation
+from ..data.schema import Schema
 from ..value import Array, Shape, Value, more_ops
 
 Loss = Callable[[Value, Any], Value]

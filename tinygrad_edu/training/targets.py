@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..nn.labels import are_class_numbers, are_numbers, choose_classes
+from ..data.labels import are_class_numbers, are_numbers, choose_classes
 from ..value import Array, Shape, Value, ancestry, more_ops
 from .objectives import Objective, is_built_in
 

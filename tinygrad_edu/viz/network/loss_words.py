@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ... import losses
-from ...nn.outputs import activate
+from ...data.outputs import activate
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
 from ...value import Array

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...nn.schema import check_one_label_per_row, known_columns, read_examples
-from ...nn.tables import as_rows, column_names
+from ...data.schema import check_one_label_per_row, known_columns, read_examples
+from ...data.tables import as_rows, column_names
 from ...value import Array
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...data.labels import are_class_numbers, class_numbers, distinct_labels, listing
+from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
-from ...nn.labels import are_class_numbers, class_numbers, distinct_labels, listing
-from ...nn.outputs import CLASSIFYING, evaluate
 from ...value import Array, more_ops
 from ..diagram import INK
 from .axes import (

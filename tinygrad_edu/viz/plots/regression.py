@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...data.labels import are_class_numbers, are_numbers, listing
+from ...data.outputs import evaluate
+from ...data.tables import column_names
 from ...nn import Module
-from ...nn.labels import are_class_numbers, are_numbers, listing
-from ...nn.outputs import evaluate
-from ...nn.tables import column_names
 from ...value import Array
 from ..diagram import GREY, INK
 from .axes import (

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data.outputs import evaluate
+from ..data.schema import Schema
 from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit
 from ..nn.activations import activation_name
 from ..nn.module import contents
-from ..nn.outputs import evaluate
 from ..nn.probe import probe_rows
-from ..nn.schema import Schema
 from ..nn.state import State, slots
 from ..value import Array, Value
 from .encoding import encode, holds_numbers

@@ -8,11 +8,11 @@ import numpy as np
 from ..engine import backpropagate
 from ..nn import Module
 from ..nn.naming import find_layers
+from ..training.loop import History
+from ..training.objectives import Loss, Objective
+from ..training.task import Task
 from ..value import Array, Value
 from . import symptoms
-from .loop import History
-from .objectives import Loss, Objective
-from .task import Task
 
 MAX_ROWS = 10_000
 LEARNED, FAR_WORSE = 0.25, 2  # losses, in units of the loss of ignoring the inputs

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import losses, ops
+from ..data.labels import listing
+from ..data.outputs import last_activation
 from ..nn import Module
-from ..nn.labels import listing
 from ..nn.naming import FoundLayer
-from ..nn.outputs import last_activation
+from ..training.loop import History
+from ..training.targets import are_whole_rows
+from ..training.task import Task
 from ..value import Value, dense, more_ops
-from .loop import History
-from .targets import are_whole_rows
-from .task import Task
 
 Symptoms = Iterator[tuple[str, str]]
 

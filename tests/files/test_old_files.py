@@ -1,6 +1,7 @@
 """Files that earlier releases wrote, beside the answers that those releases gave."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -50,3 +51,14 @@ def test_format_2_opens_with_its_columns_labels_and_other_numbers():
     mine = Sequential(Standardize([[0, 0]]), Layer(2, 2), Dropout(0.5), Layer(2, 3, "softmax"))
     load(FIXTURES / "format-2.safetensors", into=mine)
     assert mine.predict(table).tolist() == ["now", "later", "soon"]
+
+
+def test_a_perceptron_that_release_0_2_0_pickled_opens_whole():
+    perceptron = pickle.loads((FIXTURES / "perceptron-0.2.0.pickle").read_bytes())
+    table = pd.DataFrame({"b": [1, 1, 0], "a": [1, 0, 1]})
+    assert perceptron.predict(table).tolist() == ["yes", "no", "no"]
+    assert perceptron.data_schema.columns == ["a", "b"]
+    assert (perceptron.weight.tolist(), perceptron.bias) == ([2, 1], -2)
+    assert perceptron.errors == [1, 3, 3, 2, 1, 0]
+    assert len(perceptron.updates) == 10
+    assert perceptron.updates[0].weight.tolist() == [1, 1]

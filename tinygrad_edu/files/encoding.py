@@ -8,8 +8,8 @@ import numpy as np
 
 from ..nn.state import Slot, flatten
 from ..optim import Optimizer
+from ..training.loop import History
 from ..value import Array, Value
-from .loop import History
 
 _CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
 

@@ -30,8 +30,8 @@ from tinygrad_edu import (
     losses,
     save,
 )
+from tinygrad_edu.files.storage import checksum
 from tinygrad_edu.nn.activations import ACTIVATIONS
-from tinygrad_edu.training.storage import checksum
 
 X, Y = datasets.moons(20)
 

@@ -1,0 +1,1 @@
+"""Tables, labels, and what a model knows of its data."""
