@@ -64,3 +64,11 @@ def test_a_change_to_a_weight_leaves_an_older_graph_alone():
     x.data -= 1
     y.backward()
     assert x.grad == 6
+
+
+def test_an_inner_node_shows_the_latest_pass_and_a_leaf_their_sum():
+    a = engine.Node(2.0)
+    h = a * 5
+    (h * 10).backward()
+    (h * 100).backward()
+    assert (h.grad, a.grad) == (100, 550)
