@@ -72,3 +72,9 @@ def test_an_inner_node_shows_the_latest_pass_and_a_leaf_their_sum():
     (h * 10).backward()
     (h * 100).backward()
     assert (h.grad, a.grad) == (100, 550)
+
+
+def test_a_node_prints_its_data_and_grad():
+    a = engine.Node(2.0)
+    (a * 3).backward()
+    assert repr(a) == "Node(data=2.0, grad=3.0)"
