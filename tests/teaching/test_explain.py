@@ -37,7 +37,7 @@ def test_wide_matrices_go_one_under_the_other_and_large_ones_show_a_corner():
     x = Value(np.linspace(1, 2, 8 * 30).reshape(30, 8), "x")
     lines = str(explain(x.tanh().sum())).split("\n")
     assert max(map(len, lines)) <= 100
-    assert "  × local      1 − v1² =" in lines and lines[-1].strip() == "shape (30, 8)"
+    assert "  × local      1 - v1² =" in lines and lines[-1].strip() == "shape (30, 8)"
     first_row = lines[-6].removeprefix("  = share").strip(" []").split()
     assert first_row == [number(slope, 3) for slope in 1 - np.tanh(x.data[0]) ** 2]
 
@@ -71,6 +71,13 @@ def test_a_long_table_is_cut_and_a_huge_one_refused():
     x = Value(np.ones(1_000_000))
     with pytest.raises(ValueError, match="at most 50,000,000"):
         explain(sum(x.sum() for _ in range(60)))
+
+
+def test_every_table_can_be_printed_to_a_file_on_windows():
+    tables = [str(explain(case.ours(*map(Value, case.inputs)).sum())) for case in CASES]
+    text = "\n".join(tables)
+    assert text.encode("cp1252").decode("cp1252") == text
+    assert "(0 if v1 <= 0 else 1)" in text and "v1 - v2" in text
 
 
 def test_numbers_are_short():
