@@ -20,6 +20,13 @@ from tinygrad_edu.teaching.arithmetic import digits_to_show, sum_of_products, wo
 )
 def test_a_line_gets_the_digits_and_the_signs_that_make_it_true(a, b, expected):
     assert worked("«0» − «1»", operator.sub, [a, b], a - b) == expected
+    assert worked("«0» − «1»", None, [a, b], a - b) == expected
+
+
+def test_a_template_is_calculated_as_it_reads():
+    template, result = "−ln(«0») × exp(«1») / («1» − «0»)²", -math.log(0.5) * math.exp(2) / 1.5**2
+    assert worked(template, None, [0.5, 2], result) == "= −ln(0.5) × exp(2) / (2 − 0.5)² ≈ 2.276"
+    assert worked(template, None, [0.5, 3], result) == "≈ 2.276"  # these numbers do not give it
 
 
 def test_numbers_that_cannot_give_the_result_are_not_shown():

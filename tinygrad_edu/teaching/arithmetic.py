@@ -1,9 +1,10 @@
 """Arithmetic that is true as printed, so that it can be checked with a calculator."""
 
-import decimal
+import functools
 import math
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal, localcontext
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def slots(count: int) -> list[str]:
 @np.errstate(all="ignore")
 def worked(
     template: str,
-    compute: Callable[..., Any],
+    compute: Callable[..., Any] | None,
     operands: Sequence[Any],
     result: Any,
     digits: int = 4,
@@ -40,11 +41,12 @@ def worked(
     """What follows a formula: its numbers and its result, such as "= 1 − 0.99996 = 4e-5".
 
     The operands get as many digits as `compute` needs to find the result from them, to one
-    in its last digit. Wherever something is rounded, the sign is ≈.
+    in its last digit. Wherever something is rounded, the sign is ≈. With None for `compute`,
+    the template itself is calculated, which must then be this package's own text.
     """
     if sign_for(template) == "≈":  # its constants cannot be given more digits
         return equals(result, digits)
-    answer = number(result, digits)
+    compute, answer = compute or _calculator(template), number(result, digits)
     unrounded = _fill(template, [number(x, 15) for x in operands])
     for more_digits in range(digits, ALL_DIGITS + 1):
         texts = [number(x, more_digits) for x in operands]
@@ -77,12 +79,7 @@ def sum_of_products(
     n = len(left)
     places = slots(2 * n + len(plus))
     terms = [f"{places[i]} × {places[n + i]}" for i in range(n)] + places[2 * n :]
-
-    def compute(*numbers: Any) -> Any:
-        return sum(numbers[i] * numbers[n + i] for i in range(n)) + sum(numbers[2 * n :])
-
-    template = " + ".join(terms) or "0"
-    return worked(template, compute, [*left, *right, *plus], result, digits) + note
+    return worked(" + ".join(terms) or "0", None, [*left, *right, *plus], result, digits) + note
 
 
 def digits_to_show(change: float, number_changed: float) -> int:
@@ -90,6 +87,13 @@ def digits_to_show(change: float, number_changed: float) -> int:
     if not (change and number_changed and np.isfinite([change, number_changed]).all()):
         return 4
     return min(max(4, 3 + _exponent(number_changed) - _exponent(change)), ALL_DIGITS)
+
+
+@functools.lru_cache
+def _calculator(template: str) -> Any:
+    """The function that a reader with a calculator would make of a template."""
+    signs = str.maketrans({"«": "x[", "»": "]", "×": "*", "−": "-", "²": "**2"})
+    return eval(f"lambda *x: {template.translate(signs)}", {"ln": np.log, "exp": np.exp})
 
 
 def _fill(template: str, texts: Sequence[str]) -> str:
@@ -111,10 +115,10 @@ def _calculate(compute: Callable[..., Any], texts: Sequence[str], kind: Callable
 
 def _is_exact(compute: Callable[..., Any], texts: Sequence[str], answer: str) -> bool:
     """Judged in decimals, as on paper, if `compute` can work with them, and else in floats."""
-    with decimal.localcontext(prec=100):
-        on_paper = _calculate(compute, texts, decimal.Decimal)
-    if isinstance(on_paper, decimal.Decimal):
-        return on_paper == decimal.Decimal(answer)
+    with localcontext(prec=100):
+        on_paper = _calculate(compute, texts, Decimal)
+    if isinstance(on_paper, Decimal):
+        return on_paper == Decimal(answer)
     return bool(_calculate(compute, texts, np.float64) == float(answer))
 
 
