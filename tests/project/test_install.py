@@ -83,7 +83,11 @@ def test_make_demo_refuses_an_old_python_and_then_works_with_a_new_one(source, t
     assert b"Expected Python 3.11 or newer" in first.stderr and b"PYTHON=" in first.stderr
 
     venv.create(source / ".venv")  # without pip, as a set-up that failed leaves it
-    assert "Pictures are in" in run("make", "demo", f"PYTHON={sys.executable}", cwd=source)
+    demo = subprocess.run(
+        ["make", "demo", f"PYTHON={sys.executable}"], cwd=source, capture_output=True
+    )
+    assert demo.returncode == 0 and b"Pictures are in" in demo.stdout, demo.stderr
+    assert b"Fontconfig" not in demo.stderr
 
     (source / ".venv/of-the-user").touch()
     (source / "setup.cfg").touch()
@@ -96,7 +100,7 @@ def test_make_demo_refuses_an_old_python_and_then_works_with_a_new_one(source, t
 @pytest.mark.parametrize(("python", "wanted"), [("3.14", "==2.13.0"), ("3.15", ">=2.13")])
 def test_torch_is_pinned_only_where_that_release_has_a_wheel(extra, python, wanted):
     setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg")
+    setup.read(ROOT / "setup.cfg", "utf-8")
     needs = map(Requirement, setup["options.extras_require"][extra].strip().splitlines())
     torches = [need for need in needs if need.name == "torch"]
     assert [x.specifier for x in torches if x.marker.evaluate({"python_version": python})] == [
