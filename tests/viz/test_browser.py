@@ -10,7 +10,7 @@ from reading import worked_example, xor_loss
 from tinygrad_edu import MLP, SGD, Value, losses, stack
 from tinygrad_edu.support.text import number
 from tinygrad_edu.value import ancestry
-from tinygrad_edu.viz import walkthrough, walkthrough_network
+from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
 from tinygrad_edu.viz.graph.picture import View
 
 pytestmark = pytest.mark.browser
@@ -81,6 +81,25 @@ def out_of_view(page, selector):
                 || box.top < frame.top - 1 || box.bottom > Math.min(frame.bottom, innerHeight) + 1;
         }).map((part) => part.id || part.textContent)""",
     )
+
+
+# The texts whose corners are not all inside the shape of their node
+OVERFLOWING = """texts => texts.filter((text) => {
+    const { x, y, width, height } = text.getBBox();
+    const shape = text.closest(".node").querySelector("polygon, path, ellipse");
+    const corners = [x, x + width].flatMap((x) => [0.2, 0.8].map((k) => [x, y + k * height]));
+    return width && !corners.every((corner) => shape.isPointInFill(new DOMPoint(...corner)));
+}).map((text) => text.textContent)"""
+
+
+@pytest.mark.parametrize("font", ["Arial,Liberation Sans", "DejaVu Sans", "monospace", "serif"])
+def test_no_text_leaves_its_box_in_any_font(page, font):
+    model, loss = xor_loss()
+    words = Value(-1.5, "Θεώρημα ΩΨ") * Value([-1, 2], "学习率和权重") + Value(1, "W" * 30)
+    for diagram in draw(loss), draw(words), draw_network(model, [1, 0], 1):
+        page.set_content(f"{diagram._repr_svg_()}<style>text {{ font-family: {font} }}</style>")
+        texts = page.locator(".node text")
+        assert texts.count() > 10 and texts.evaluate_all(OVERFLOWING) == []
 
 
 def test_stepping_through_both_passes(page, visit):

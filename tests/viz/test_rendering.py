@@ -2,25 +2,28 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import matplotlib.image
+import numpy as np
 import pygraphviz
 import pytest
 
 from tinygrad_edu import MLP, Value
-from tinygrad_edu.viz import draw, draw_network, walkthrough
+from tinygrad_edu.viz import draw, draw_network, printing, walkthrough
 
 START = "from tinygrad_edu import *; from tinygrad_edu.viz import *\n"
 
 
 def run(program, folder, fontconfig=None):
     """What a program writes to stderr, on a machine with the given Fontconfig settings."""
+    folder.mkdir(exist_ok=True)
     env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     if fontconfig is not None:
-        (folder / "fonts.conf").write_text(f"<fontconfig>{fontconfig}</fontconfig>")
+        (folder / "fonts.conf").write_text(f"<fontconfig>{fontconfig}</fontconfig>", "utf-8")
         env["FONTCONFIG_FILE"] = str(folder / "fonts.conf")
     command = [sys.executable, "-c", START + program]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
@@ -40,20 +43,68 @@ assert len(set(ThreadPoolExecutor(4).map(pictures, range(16)))) == 1
     assert run(program, tmp_path) == ""
 
 
-def test_other_warnings_still_show(tmp_path):
-    printed = run("draw(Value(1)).save('a.svg')", tmp_path, "<reset-dirs/><misspelt/>")
-    assert "misspelt" in printed and "reset-dirs" not in printed
+def test_an_svg_and_a_page_are_the_same_whatever_the_fonts(tmp_path):
+    program = r"""
+model = MLP([2, 4, 1], output="sigmoid", seed=0)
+loss = losses.mse(model(Value([1, 0], "\u03b8 \u8f93\u5165")), [1])
+loss.backward()
+draw(loss).save("out/graph.svg")
+draw(stack([Value(1)] * 9)).save("out/cut.svg")
+draw_network(model, [1, 0], 1).save("out/network.svg")
+walkthrough(loss).save("out/graph.html")
+walkthrough_network(model, [1, 0], 1).save("out/network.html")
+"""
+    drawn = []
+    for font in "DejaVuSansMono.ttf", "STIXGeneral.ttf", None:
+        folder = tmp_path / str(font)
+        folder.mkdir()
+        if font:
+            shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf", font), folder)
+        assert run(program, folder, f"<dir>{folder}</dir>" if font else "") == ""
+        drawn.append({file.name: file.read_bytes() for file in folder.glob("out/*")})
+    assert len(drawn[0]) == 5 and drawn[0] == drawn[1] == drawn[2]
+    assert ">θ 输入</text>" in drawn[0]["graph.svg"].decode()
 
 
-def test_a_machine_without_fonts_gets_letters(tmp_path):
-    run("for c in 'iW': draw(Value(1, c * 40)).save(c + '.png')", tmp_path, fontconfig="")
+def test_a_machine_without_fonts_gets_letters_and_no_warnings(tmp_path):
+    program = """
+for c in "iW":
+    draw(Value(1, c * 40)).save(c + ".png")
+draw(Value(1)).save("a.pdf")
+"""
+    assert run(program, tmp_path, fontconfig="<unknown-to-this-version/>") == ""
     narrow, wide = (matplotlib.image.imread(tmp_path / f"{c}.png").shape[1] for c in "iW")
     assert wide > 2 * narrow  # the boxes that stand in for missing letters are all as wide
+    assert b"DejaVuSans" in (tmp_path / "a.pdf").read_bytes()
+
+
+def test_a_helper_process_that_fails_says_so_and_keeps_the_old_file(tmp_path, monkeypatch):
+    (tmp_path / "old.png").write_text("old")
+    monkeypatch.setattr(printing, "PROGRAM", "raise MemoryError('too large')")
+    with pytest.raises(RuntimeError, match=r"(?s)draw a \.png.*code 1.*\.svg.*too large"):
+        draw(Value(1)).save(tmp_path / "old.png")
+    assert (tmp_path / "old.png").read_text() == "old"
+
+
+def test_a_file_of_the_users_does_not_stand_in_for_a_library(tmp_path, monkeypatch):
+    (tmp_path / "pygraphviz.py").write_text("raise ImportError")
+    monkeypatch.chdir(tmp_path)
+    assert draw(Value(1)).save("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_plots_do_without_pygraphviz(tmp_path):
+    program = """
+import sys
+plot_boundary(Neuron(2), *datasets.gate("or")).figure.savefig("plot.png")
+assert "pygraphviz" not in sys.modules
+"""
+    run(program, tmp_path)
 
 
 def test_a_dot_file_looks_the_same_through_the_dot_program(tmp_path):
-    def places(svg):
-        return re.findall(r'cx="(.*?)" cy="(.*?)"', svg)
+    def places(svg):  # from the first neuron, as `dot` measures the margins in the machine's font
+        centres = np.array(re.findall(r'cx="(.*?)" cy="(.*?)"', svg), float)
+        return (centres - centres[0]).round(1).tolist()
 
     diagram = draw_network(MLP([2, 3, 1]))
     ours = places(diagram._repr_svg_())

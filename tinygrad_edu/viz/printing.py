@@ -1,57 +1,42 @@
-"""Calling the Graphviz library that comes with pygraphviz: safely, quietly, and with a font."""
+"""A diagram as a PNG or a PDF, for which Graphviz needs a font.
 
-import contextlib
-import ctypes
-import functools
-import importlib
+It finds fonts through Fontconfig, which reads its settings once per process, and may print
+warnings about them. So it runs in a process of its own, whose settings add matplotlib's fonts.
+"""
+
+import html
 import os
+import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 
-import pygraphviz
-
-_lock = threading.Lock()  # Graphviz keeps global state, and aborts Python if two threads share it
+PROGRAM = "import sys, pygraphviz; pygraphviz.AGraph(sys.argv[1]).draw(sys.argv[2], prog='dot')"
 
 
-def render(source: str, form: str, engine: str) -> bytes:
-    """Lay out a graph in the DOT language, and draw it as "svg", "png" or "pdf"."""
-    with _lock:
-        _load_fonts()
-        with contextlib.closing(pygraphviz.AGraph(string=source)) as graph:
-            if form == "png" and not graph.graph_attr.get("dpi"):
-                graph.graph_attr["dpi"] = 144
-            return bytes(graph.draw(format=form, prog=engine))
+def to_print(source: str, suffix: str) -> bytes:
+    """Draw a graph that is written in the DOT language, as a ".png" or ".pdf"."""
+    import matplotlib  # here, as it loads slowly
 
-
-@functools.cache
-def _load_fonts() -> None:
-    """Start the wheel's Fontconfig, and add matplotlib's font for machines that have none."""
-    import matplotlib
-
-    library = ctypes.CDLL(importlib.import_module("pygraphviz._graphviz").__file__)
-    if not hasattr(library, "FcConfigAppFontAddFile"):  # this Graphviz uses the system's fonts
-        return
-    # The wheel's Fontconfig is older than a sample file of Debian's, and warns as it reads it.
-    with _stderr_without(b'unknown element "reset-dirs"'):
-        for name in "DejaVuSans.ttf", "DejaVuSans-Bold.ttf":
-            font = Path(matplotlib.get_data_path(), "fonts", "ttf", name)
-            library.FcConfigAppFontAddFile(None, os.fsencode(font))
-
-
-@contextlib.contextmanager
-def _stderr_without(noise: bytes) -> Iterator[None]:
-    """Hold back what C code writes to file descriptor 2, and pass on all lines but the noise."""
-    if sys.__stderr__ is None:  # a program that was started without one
-        yield
-        return
-    with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as stderr:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(stderr.fileno(), 2)
-            held.seek(0)
-            stderr.writelines(line for line in held if noise not in line)
+    usual = html.escape(os.environ.get("FONTCONFIG_FILE", "fonts.conf"))
+    spare = html.escape(matplotlib.get_data_path())
+    with tempfile.TemporaryDirectory() as folder:
+        settings, graph, picture = (Path(folder, "ours" + x) for x in (".conf", ".dot", suffix))
+        graph.write_text(source, "utf-8")
+        settings.write_text(
+            f'<fontconfig><include ignore_missing="yes">{usual}</include>'
+            f"<dir>{spare}/fonts/ttf</dir></fontconfig>",
+            "utf-8",
+        )
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", PROGRAM, graph, picture],  # -P: no modules from the cwd
+            env=os.environ | {"FONTCONFIG_FILE": str(settings)},
+            capture_output=True,
+        )
+        if done.returncode:
+            raise RuntimeError(
+                f"Expected Graphviz to draw a {suffix}, but it ended with code {done.returncode}. "
+                "Check any changes to `digraph`, or save an .svg. It said:\n"
+                + done.stderr.decode(errors="replace")
+            )
+        return picture.read_bytes()

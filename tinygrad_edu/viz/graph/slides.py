@@ -8,7 +8,6 @@ from ...ops import Numbers
 from ...teaching.notation import title
 from ...teaching.steps import Trace, trace
 from ...value import Value, dense
-from ..diagram import INK, VERMILION
 from ..page.page import Slide, Walkthrough, line, page
 from . import words
 from .picture import MAX_NODES, Rows, View, gradient_rows
@@ -35,7 +34,7 @@ def _forward(view: View) -> Iterator[Slide]:
             lit = [name]
             for position, x in view.edges[node]:
                 lit += [view.ids[x], f"{name}_{position}"]
-            shows = [f"#{name}", f'#{name} text[fill="{INK}"]:not([font-weight])']
+            shows = [f"#{name}", f"#{name} .value"]
             heading = title(node, view.names)
             yield Slide("Forward", heading, words.forward(view, node), lit, [name], shows)
 
@@ -89,6 +88,6 @@ class _Backward:
         self.so_far[node] = gradient
         pairs = zip(rows, self.widest.get(node, rows), strict=True)
         self.widest[node] = [[max(x, key=len) for x in zip(*pair, strict=True)] for pair in pairs]
-        texts = f'#{name} text[fill="{VERMILION}"]'
+        texts = f"#{name} .gradient"
         writes = {texts: [cell for row in rows for cell in row]}
         return Slide("Backward", heading, body, [name], [name], [texts], writes=writes)

@@ -8,19 +8,8 @@ import numpy as np
 from ...support.text import counted, number
 from ...training.objectives import Loss
 from ...value import Array
-from ..diagram import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    PALE_BLUE,
-    PALE_GREY,
-    PALE_YELLOW,
-    VERMILION,
-    Diagram,
-    label,
-    text,
-)
+from ..diagram import Diagram
+from ..labels import BLUE, GREEN, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, label, text
 from .layout import Layout, Point
 from .run import Column, Run
 
@@ -84,14 +73,14 @@ class Picture:
     def _column(self, c: int) -> None:
         column, layout = self.run.columns[c], self.layout
         first, *rest = column.heading
-        lines = [text(first, bold=True), *(text(words, size=13) for words in rest or [""])]
+        lines = [text(first, "name"), *(text(words) for words in rest or [""])]
         height = layout.top + layout.diameter / 2 + 14 + 9 * len(lines)
         self._node(f"heading{c}", (layout.x[c], height), *lines)
         for i in range(layout.shown[c]):
             self._neuron(c, i)
         if hidden := column.output.size - layout.shown[c]:
             where = layout.place(c, layout.shown[c] - 0.2)
-            self._node(f"more{c}", where, text(f"… {hidden:,} more", bold=True))
+            self._node(f"more{c}", where, text(f"… {hidden:,} more", "name"))
 
     def _neuron(self, c: int, i: int) -> None:
         column, layout = self.run.columns[c], self.layout
@@ -101,25 +90,25 @@ class Picture:
         if column is self.run.columns[-1]:
             fill = PALE_YELLOW
         has_delta = self.backward and column.z is not None
-        inside = [text(f"z {number(column.sums[i])}", size=12)] if has_delta else []
+        inside = [text(f"z {number(column.sums[i])}", "value")] if has_delta else []
         output = column.names[i] if self.run.x is None else number(column.outputs[i], self.digits)
-        inside.append(text(output, size=13, bold=self.backward))
+        inside.append(text(output, "output"))
         look = {"shape": shape, "fixedsize": "shape", "width": f"{size / 72:.2f}"}
         self._node(f"n{c}_{i}", layout.place(c, i), *inside, fillcolor=fill, **look)
 
         lines_below = (layout.place(c, i, size / 2 + 10 + 16 * k) for k in range(3))
         if c and column.captions:
-            self._node(f"class{i}", next(lines_below), text(column.captions[i], size=12, bold=True))
+            self._node(f"class{i}", next(lines_below), text(column.captions[i], "name"))
         if words := under(self.run, column, i, self.digits):
-            self._label(f"under{c}_{i}", next(lines_below), text(words, GREY, 12))
+            self._label(f"under{c}_{i}", next(lines_below), text(words, "note"))
         if has_delta:
-            delta = text(f"δ = {number(self.run.gradient(column.z)[i])}", VERMILION, 13, bold=True)
+            delta = text(f"δ = {number(self.run.gradient(column.z)[i])}", "delta")
             self._label(f"delta{c}_{i}", next(lines_below), delta)
 
     def _connect(self, before: int, c: int) -> None:
         column, layout = self.run.columns[c], self.layout
         if c not in layout.joined:
-            words = text(f"… {counted(c - before - 1, 'more layer')} …", bold=True)
+            words = text(f"… {counted(c - before - 1, 'more layer')} …", "name")
             self._node("gap", ((layout.x[before] + layout.x[c]) / 2, 0), words)
         elif column.z is None:
             for i in range(layout.shown[c]):
@@ -147,9 +136,9 @@ class Picture:
                 tip += f", gradient {number(gradients[j, i])}"
             self.graph.edge(f"n{c - 1}_{i}", f"n{c}_{j}", id=f"e{name}", tooltip=tip, **look)
             if has_room or self.on_page:
-                lines = [text(number(weight, self.digits), look["color"], 12, bold=self.backward)]
+                lines = [text(number(weight, self.digits), "weight")]
                 if gradients is not None:
-                    lines.append(text(f"grad {number(gradients[j, i])}", VERMILION, 11))
+                    lines.append(text(f"grad {number(gradients[j, i])}", "gradient"))
                 style = TAG if self.backward else {}
                 style = style | {"class": "label" if has_room else "label brief"}
                 self._node(f"w{name}", layout.on_connection(c, j, i), *lines, **style)
@@ -157,12 +146,12 @@ class Picture:
     def _loss(self) -> None:
         c, layout = self.layout.columns[-1], self.layout
         left = layout.x[c]
-        lines = text("loss", size=13), text(number(self.run.loss.item()), size=13, bold=True)
+        lines = text("loss"), text(number(self.run.loss.item()), "output")
         look = {"shape": "box", "style": "filled,rounded", "fillcolor": PALE_YELLOW}
         self._node("loss", (left + 170, 0), *lines, peripheries="2", **look)
         for i in range(layout.shown[c]):
             self.graph.edge(f"n{c}_{i}", "loss", id=f"to_loss{i}")
-            words = text(f"target {number(self.run.targets[i])}", INK, 12)
+            words = text(f"target {number(self.run.targets[i])}")
             self._label(f"target{i}", (left + 85, layout.place(c, i)[1] / 2), words)
 
 
@@ -190,27 +179,17 @@ def _line_style(x: Any, layer: Array, colors: tuple[str, str], widest: float) ->
 
 
 def _legend(picture: Picture) -> list[str]:
-    negative = BLUE if picture.backward else VERMILION
     lines = []
     weighted = [c for c in picture.layout.joined if picture.run.columns[c].z is not None]
     if len(picture.crowded) < len(weighted):
-        lines.append(
-            text("solid: positive weight, ", BLUE, 12)
-            + text("dashed: negative, ", negative, 12)
-            + text("thicker: larger in its layer", GREY, 12)
-        )
+        words = "solid: positive weight, dashed: negative, thicker: larger in its layer"
+        lines.append(text(words, "note"))
     if picture.backward:
-        lines.append(
-            text("in a circle: the weighted sum z and the output; ", GREY, 12)
-            + text("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", VERMILION, 12)
-        )
+        lines.append(text("in a circle: the weighted sum z and the output", "note"))
+        lines.append(text("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule"))
     if picture.crowded:
-        lines.append(
-            text(f"No room for numbers in {', '.join(picture.crowded)}, so lines show ", size=12)
-            + text("solid: positive gradient, ", VERMILION, 12)
-            + text("dashed: negative, ", GREEN, 12)
-            + text("thicker: larger", GREY, 12)
-        )
+        words = "solid: positive gradient, dashed: negative, thicker: larger"
+        lines.append(text(f"No room for numbers in {', '.join(picture.crowded)}; {words}", "rule"))
     if picture.layout.notice:
-        lines.append(text(picture.layout.notice, bold=True))
+        lines.append(text(picture.layout.notice, "name"))
     return lines

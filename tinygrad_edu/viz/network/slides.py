@@ -17,7 +17,7 @@ from .run import Run
 
 KEY = "In a circle: the weighted sum z, and the output. δ is ∂loss/∂z. Dashed: a negative weight."
 # Two kinds of text: an output or a weight, and the sum or the gradient that goes with it.
-BOLD, PLAIN = "text[font-weight]", "text:not([font-weight])"
+BOLD, PLAIN = ":is(.output, .weight)", ":is(.value, .gradient)"
 
 
 @np.errstate(all="ignore")

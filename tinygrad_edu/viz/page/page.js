@@ -112,19 +112,15 @@ function goToNextSlideAbout(id) {
 function start() {
   // A notebook may load the page before it shows it, and until then no text has a size.
   if (!picture.getBoundingClientRect().width) return requestAnimationFrame(start);
-  const boxes = texts.map((text) => text.getBBox());
-  texts.forEach((text, i) => {
+  for (const text of Object.values(toWrite).flat()) {
     text.dataset.first = text.textContent;
-    // Graphviz places a text by its left end, which would put a new one off centre.
-    text.setAttribute("text-anchor", "middle");
-    text.setAttribute("x", boxes[i].x + boxes[i].width / 2);
-  });
+    text.removeAttribute("textLength"); // which would stretch other words
+  }
   window.onresize = arrange;
   window.onhashchange = goToAddress;
   goToAddress();
 }
 
-const texts = all("text", picture);
 for (const id of new Set(slides.flatMap((slide) => slide.about))) {
   byId(id).classList.add("link");
   byId(id).onclick = () => goToNextSlideAbout(id);

@@ -10,7 +10,8 @@ from pathlib import Path
 from string import Template
 
 from ...support.files import FilePath, write_file
-from ..diagram import Diagram, checked_path, printable
+from ..diagram import Diagram, checked_path
+from ..labels import printable
 
 
 @dataclass

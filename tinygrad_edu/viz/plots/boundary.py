@@ -10,7 +10,7 @@ from ...data.labels import are_class_numbers, class_numbers, distinct_labels, li
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
 from ...value import Array, more_ops
-from ..diagram import INK
+from ..labels import INK
 from .axes import (
     Points,
     class_color,

@@ -11,7 +11,7 @@ from ...data.outputs import evaluate
 from ...data.tables import column_names
 from ...nn import Module
 from ...value import Array
-from ..diagram import GREY, INK
+from ..labels import GREY, INK
 from .axes import (
     add_legend,
     class_color,
