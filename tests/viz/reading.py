@@ -28,6 +28,11 @@ def parts(diagram, kind):
     ]
 
 
+def boxes(diagram):
+    """The lines of each node of a graph, by its first one."""
+    return {lines[0]: lines[1:] for _, lines in parts(diagram, "node")}
+
+
 def size(diagram):
     found = re.search(r'width="(\d+)pt" height="(\d+)pt"', diagram._repr_svg_())
     return [int(x) for x in found.groups()]

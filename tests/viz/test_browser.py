@@ -11,7 +11,7 @@ from tinygrad_edu import MLP, SGD, Value, losses, stack
 from tinygrad_edu.support.text import number
 from tinygrad_edu.value import ancestry
 from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
-from tinygrad_edu.viz.graph.picture import View
+from tinygrad_edu.viz.graph.view import View
 
 pytestmark = pytest.mark.browser
 PHONE, TURNED = {"width": 360, "height": 640}, {"width": 640, "height": 360}

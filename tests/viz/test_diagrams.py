@@ -5,7 +5,7 @@ import graphviz
 import numpy as np
 import pandas as pd
 import pytest
-from reading import parts, size, slides, xor_loss
+from reading import boxes, parts, size, slides, xor_loss
 
 from tinygrad_edu import (
     MLP,
@@ -40,14 +40,10 @@ LABELS = [
 ]
 
 
-def boxes(diagram):
-    return {lines[0]: lines[1:] for _, lines in parts(diagram, "node")}
-
-
 def test_nodes_and_edges_carry_the_engines_numbers():
     a, b = Value(3, "a"), Value(0.7, "b")
     y = (a / b - 4).tanh()
-    assert "grad" not in draw(y).digraph.source
+    assert ">grad" not in draw(y).digraph.source
     y.backward()
     shown = boxes(draw(y))
     assert shown["a"] == ["3", f"grad {number(a.grad)}"]
@@ -80,7 +76,7 @@ def test_the_order_of_operands_is_written_out():
 def test_kinds_look_different_and_parameters_carry_their_names():
     diagram = draw(MLP([2, 1])(Value([1, 2])).sum() * 2)
     assert boxes(diagram)["w1"][0] == "shape (1, 2)"
-    looks = re.findall(r">> (.*)id=n\d+ (.*)tooltip=(\w+)", diagram.digraph.source)
+    looks = re.findall(r">> class=\w+ (.*)id=n\d+ (.*)tooltip=(\w+)", diagram.digraph.source)
     assert len({look[:2] for look in looks}) == len({look[2] for look in looks}) == 5
 
 

@@ -11,7 +11,8 @@ from reading import check_arithmetic, slides
 
 from tinygrad_edu import SGD, Op, Value, stack
 from tinygrad_edu.viz import walkthrough
-from tinygrad_edu.viz.graph.picture import View, gradient_rows
+from tinygrad_edu.viz.graph.picture import gradient_rows
+from tinygrad_edu.viz.graph.view import View
 
 
 def last_gradients(page):
@@ -71,7 +72,7 @@ def test_a_cut_down_graph_ends_on_the_engines_gradients(f, data, max_nodes):
     page = walkthrough(y, max_nodes=max_nodes)
     y.backward()
     assert last_gradients(page) == {
-        name: [cell for row in gradient_rows(node.grad) for cell in row]
+        name: [cell for row in gradient_rows(node, node.grad) for cell in row]
         for node, name in View(y, max_nodes).ids.items()
     }
     check_arithmetic(page)

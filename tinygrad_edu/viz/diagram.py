@@ -6,7 +6,7 @@ from pathlib import Path
 import graphviz
 
 from ..support.files import FilePath, write_file
-from .labels import FONT_SIZE, GREY
+from .labels import FONT_SIZE, GREY, TEXT, blanked, label, text
 from .printing import to_print
 from .svg import to_svg
 
@@ -24,6 +24,12 @@ class Diagram:
             node_attr={**FONT, "color": GREY, "style": "filled", "fillcolor": "white"},
             edge_attr={**FONT, "color": GREY},
         )
+
+    def finish(self, legend: list[str], notice: str, blank: bool) -> None:
+        """Write the legend, and a notice of what is left out. If `blank`, erase the answers."""
+        self.digraph.attr(label=label(text(""), *legend, text(notice, "name")))
+        if blank:
+            self.digraph.body = [TEXT.sub(blanked, line) for line in self.digraph.body]
 
     def save(self, path: FilePath) -> Path:
         """Write an .svg, .png, .pdf or .dot file, and return its path."""

@@ -15,6 +15,10 @@ MAX_LABEL = 200  # characters
 COLORS = {"note": GREY, "rule": VERMILION, "gradient": VERMILION, "delta": VERMILION}
 BOLD = ("name", "weight", "output", "delta")
 TEXT = re.compile(r'<td port="(\w+)"><font [^>]*>(?:<b>)?([^<]*).*?</td>')  # its role and words
+# For a worksheet: the roles of what is computed, the number that ends such a text, and its box
+ANSWERS = ("value", "output", "gradient", "delta")
+NUMBER = re.compile(r"(\d|nan|inf)\)?$")
+BOX = f'<td border="1" color="{GREY}" bgcolor="white" width="62" height="24"></td>'
 
 # Arial's letters, as shares of the font size. Capitals take 0.7, and the others 0.56.
 WIDTHS = dict.fromkeys(" .,:;!|'/[]fijltI", 0.28) | dict.fromkeys("()-*r²³", 0.35)
@@ -47,6 +51,15 @@ def label(*cells: str) -> str:
     """Cells, one under the other, as the label of a node, an edge or a graph."""
     rows = "".join(f"<tr>{cell}</tr>" for cell in cells)
     return f'<<table border="0" cellspacing="1" cellpadding="0">{rows}</table>>'
+
+
+def blanked(found: re.Match[str]) -> str:
+    """A TEXT with an empty box for its number, if that is an answer: "grad 3" becomes "grad ▭"."""
+    role, words = found.groups()
+    if role not in ANSWERS or not NUMBER.search(words):
+        return found[0]
+    before = words.rpartition(" ")[0]
+    return table([[text(before, role), BOX]]) if before else BOX
 
 
 def width(words: str, role: str = "plain") -> float:

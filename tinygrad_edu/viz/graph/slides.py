@@ -6,11 +6,12 @@ from typing import Any
 
 from ...ops import Numbers
 from ...teaching.notation import title
-from ...teaching.steps import Trace, trace
+from ...teaching.steps import Trace, check_value, trace
 from ...value import Value, dense
 from ..page.page import Slide, Walkthrough, line, page
 from . import words
-from .picture import MAX_NODES, Rows, View, gradient_rows
+from .picture import Rows, gradient_rows, graph_diagram
+from .view import MAX_NODES, View
 
 
 def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -> Walkthrough:
@@ -18,12 +19,13 @@ def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -
 
     No `.grad` is touched. A graph of more than `max_nodes` nodes is cut down as in `draw`.
     """
+    check_value(value)
     view = View(value, max_nodes)
-    drawn = {(node, position) for node, edges in view.edges.items() for position, _ in edges}
+    drawn = {(node, position) for node, edges in view.edges.items() for position in edges}
     backward = _Backward(view, trace(value, seed, only=drawn))
     slides = [*_forward(view), *backward.slides()]
     key = "Click a cell of a result to see what made it." if any(x.ndim for x in view.ids) else ""
-    return page(view.diagram(backward.widest), slides, view.notice, key)
+    return page(graph_diagram(view, backward.widest), slides, view.notice, key)
 
 
 def _forward(view: View) -> Iterator[Slide]:
@@ -32,7 +34,7 @@ def _forward(view: View) -> Iterator[Slide]:
     for node, name in view.ids.items():
         if node.inputs:
             lit = [name]
-            for position, x in view.edges[node]:
+            for position, x in view.edges[node].items():
                 lit += [view.ids[x], f"{name}_{position}"]
             shows = [f"#{name}", f"#{name} .value"]
             heading = title(node, view.names)
@@ -84,7 +86,7 @@ class _Backward:
 
     def _slide(self, heading: str, body: list[str], node: Value, gradient: Numbers) -> Slide:
         """A slide that leaves this gradient in the node's box."""
-        name, rows = self.view.ids[node], gradient_rows(gradient)
+        name, rows = self.view.ids[node], gradient_rows(node, gradient)
         self.so_far[node] = gradient
         pairs = zip(rows, self.widest.get(node, rows), strict=True)
         self.widest[node] = [[max(x, key=len) for x in zip(*pair, strict=True)] for pair in pairs]

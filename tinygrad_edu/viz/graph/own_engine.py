@@ -1,0 +1,47 @@
+"""A graph from another engine, such as a student's, copied into Values for drawing."""
+
+from typing import Any
+
+from ... import ops
+from ...teaching.notation import INFIX
+from ...value import Value
+
+SIGNS = {op.name: op for op in INFIX} | {"*": ops.multiply}
+
+
+def copy_graph(result: Any) -> tuple[Value, dict[Value, Any]]:
+    """A Value for `result`, and each Value's original `grad`. No op or rule is called."""
+    nodes, seen = [result], {id(result)}  # by id, as a node with __eq__ may have no hash
+    for node in nodes:  # the list grows as we go
+        if not all(hasattr(node, name) for name in ("data", "grad", "inputs")):
+            raise TypeError(
+                f"Expected a node with data, grad and inputs, got {type(node).__name__}. Pass a "
+                "result whose inputs are all nodes; draw_network(model) shows a model itself."
+            )
+        for x in list(node.inputs)[::-1]:
+            if id(x) not in seen:
+                seen.add(id(x))
+                nodes.append(x)
+
+    # The farthest nodes are copied first, so that the names v1, v2 ... run from left to right.
+    copies = {
+        id(node): Value(node.data, getattr(node, "label", None) or "") for node in nodes[::-1]
+    }
+    for node in nodes:
+        copy = copies[id(node)]
+        copy.inputs = tuple(copies[id(x)] for x in node.inputs)
+        copy.args = tuple(x.numbers for x in copy.inputs)
+        if copy.inputs:
+            copy.op = _op_of(node)
+        else:
+            copy.requires_grad = getattr(node, "requires_grad", True)
+    return copies[id(result)], {copies[id(node)]: node.grad for node in nodes}
+
+
+def _op_of(node: Any) -> ops.Op:
+    """An op that is written as the node's is. It may have an Op, a function, a name or nothing."""
+    op = getattr(node, "op", None) or "f"
+    name = str(getattr(op, "name", getattr(op, "__name__", op)))
+    if name in SIGNS and len(node.inputs) == 2:
+        return SIGNS[name]
+    return ops.Op(name, lambda: node.data)
