@@ -27,10 +27,10 @@ class MyValue:
         raise NotImplementedError("write the backward pass (from stage 2 on)")
 
     def __radd__(self, other):
-        raise NotImplementedError("write other + self (stage 6)")
+        raise NotImplementedError("write other + self (stage 6), or you forgot a .data")
 
     def __rmul__(self, other):
-        raise NotImplementedError("write other * self (stage 6)")
+        raise NotImplementedError("write other * self (stage 6), or you forgot a .data")
 
     def tanh(self):
         raise NotImplementedError("write tanh (stage 7)")

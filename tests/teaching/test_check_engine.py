@@ -1,6 +1,8 @@
 import itertools
 import math
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import micrograd.engine
 import numpy as np
@@ -8,7 +10,8 @@ import pytest
 
 from tinygrad_edu import Value
 from tinygrad_edu.engine import Node
-from tinygrad_edu.teaching.checker import check_engine, run
+from tinygrad_edu.teaching import checker
+from tinygrad_edu.teaching.checker import OutOfTime, check_engine, exec_until, with_leaves
 from tinygrad_edu.teaching.stages import STAGES, TRAIN_XOR
 
 NAMES = [stage.name for stage in STAGES]
@@ -96,6 +99,12 @@ RECURSIVE = """def visit(node, order):
             order[node] = True
         return order
     return reversed(visit(root, {}))"""
+CLEAR_AND_SEED = """nodes:
+            node.grad = np.zeros_like(node.data)
+        self.grad = np.ones_like(self.data)"""
+ADD_TO_SEED = CLEAR_AND_SEED.replace("nodes:", "nodes[1:]:").replace("self.grad =", "self.grad +=")
+NEAR_ONLY = "node.grad *= node not in self._prev"
+SUMS_GRAD_TOO = "b.grad = fold(b.grad + out.grad, b)"
 
 # The right code, the bug in its place, the stage that finds it, and what the report says.
 BUGS = [
@@ -109,6 +118,8 @@ BUGS = [
     ("out.grad * b.data, a", "out.grad * a.data, a", "one op back", "the other factor"),
     ("a.grad += fold(out.grad * b.data, a)", "a.grad = b * out.grad", "one op back", "x.data"),
     ("-node.born", "node.born", "a chain", "wrong order"),
+    ("-node.born", "-node.data.sum()", "a chain", "wrong order"),
+    ("node._backward()", "node.grad = self.grad; node._backward()", "a chain", "its own grad"),
     ("found += new", "pass", "a chain", "reach every input"),
     ("fold(out.grad, b)", "1", "a chain", "forgotten g. Each share of +"),
     ("out.grad * a.data", "a.data", "a chain", "forgotten g. Each share of *"),
@@ -128,6 +139,8 @@ BUGS = [
     ("+= n *", "= n *", "tanh and powers", "A share from **"),
     ("if node._prev]", "if node._prev or clear(node)]", "a second pass", "must not clear"),
     ("node.grad = np.zeros_like(node.data)", "pass", "a second pass", "from the first pass"),
+    (CLEAR_AND_SEED, ADD_TO_SEED, "a second pass", "L.grad += 1"),
+    ("node.grad = np.zeros_like(node.data)", NEAR_ONLY, "a second pass", "however deep"),
     (BY_AGE, RECURSIVE, "a deep graph", "RecursionError"),
     ("np.tanh", "math.tanh", "arrays", "np.tanh in place of math.tanh"),
     ("ones_like(a.data) * out.grad", "ones_like(a.data)", "arrays", "Each share of sum"),
@@ -142,8 +155,9 @@ BUGS = [
     ("g.sum(tuple(i for", "g.sum(first(i for", "broadcasting", "summed over the axes"),
     ("a.data ** (n - 1)", "out.data / a.data", "tanh and powers", "divides by x"),
     ("a.data.sum()", "sum(a.data)", "arrays", "wrong result"),
-    ("b.data.T", "b.data", "matrix products", "g @ Q.T"),
-    ("a.data.T", "a.data", "matrix products", "P.T @ g"),
+    ("b.grad += fold(out.grad, b)", SUMS_GRAD_TOO, "broadcasting", "each share on its own"),
+    ("b.data.T", "b.data", "matrix products", "the shapes of P, Q and g"),
+    ("a.data.T", "a.data", "matrix products", "the shapes of P, Q and g"),
     ("+= a.data.T", "= a.data.T", "matrix products", "A share from @"),
     ("+= out.grad @", "= out.grad @", "matrix products", "A share from @"),
 ]  # fmt: skip
@@ -192,7 +206,9 @@ def test_a_right_engine_passes_every_stage(cls):
 
 
 def test_the_last_stage_does_learn_xor():
-    assert run(Node, TRAIN_XOR)["output"].data.ravel() == pytest.approx([0, 1, 1, 0], abs=0.01)
+    variables = {"np": np, "Node": Node}
+    exec(with_leaves(TRAIN_XOR, "Node"), variables)
+    assert variables["output"].data.ravel() == pytest.approx([0, 1, 1, 0], abs=0.01)
 
 
 def test_micrograd_passes_the_stages_before_tanh():
@@ -205,7 +221,9 @@ def test_micrograd_passes_the_stages_before_tanh():
 def test_one_bug_is_found_at_its_stage_and_named(right, wrong, stage, words):
     assert CLOSURES.count(right) == 1
     report = check_engine(engine(CLOSURES.replace(right, wrong)))
-    assert not report and (report.passed, report.failed) == (NAMES[: NAMES.index(stage)], stage)
+    before = NAMES[: NAMES.index(stage)]
+    assert not report and (report.passed[: len(before)], report.failed) == (before, stage)
+    assert stage not in report.passed
     assert words in " ".join(report.finding.split())
 
 
@@ -216,6 +234,17 @@ def test_the_report_shows_the_program_the_numbers_and_the_bug():
         "passed  2. one op back",
         "passed  3. a chain",
         "FAILED  4. a value used twice",
+        "FAILED  5. paths that meet",
+        "passed  6. plain numbers",
+        "passed  7. tanh and powers",
+        "FAILED  8. a second pass",
+        "passed  9. a deep graph",
+        "FAILED 10. arrays",
+        "passed 11. broadcasting",
+        "passed 12. matrix products",
+        "passed 13. XOR",
+        "",
+        'Start with "a value used twice", the first stage that fails:',
         "",
         "    a = Mine(2.0)",
         "    b = Mine(-3.0)",
@@ -229,7 +258,7 @@ def test_the_report_shows_the_program_the_numbers_and_the_bug():
         "Likely bug: = where += belongs. A share from * replaces the one before it. Shares must",
         "add up.",
         "",
-        "3 of 13 stages pass.",
+        "9 of 13 stages pass.",
     ]
 
 
@@ -243,3 +272,117 @@ def test_a_class_that_is_no_engine_is_a_finding_and_an_instance_is_an_error():
         assert check_engine(cls).failed == "forward"
     with pytest.raises(TypeError, match="Pass the class itself"):
         check_engine(Node(1.0))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "lost"),
+    [
+        ("__radd__, __rmul__ = __add__, __mul__", "__radd__ = __add__", ["plain numbers"]),
+        ("def __pow__", "def power", ["tanh and powers", "arrays", "XOR"]),
+        (CLEAR_AND_SEED, ADD_TO_SEED, ["a second pass"]),
+        (BY_AGE, RECURSIVE, ["a deep graph"]),
+        ("if n == 1", "if n == 0", ["broadcasting"]),
+    ],
+)
+def test_one_slip_costs_only_the_stages_that_need_it(right, wrong, lost):
+    report = check_engine(engine(CLOSURES.replace(right, wrong)))
+    assert report.passed == [name for name in NAMES if name not in lost]
+    assert report.failed == lost[0]
+
+
+def test_no_hint_spells_out_the_shares_of_a_matrix_product():
+    stage = STAGES[NAMES.index("matrix products")]
+    assert [hint for hint in [stage.needs, *stage.programs.values()] if ".T" in hint] == []
+
+
+class Constant(Node):
+    def __init__(self, data, requires_grad=False):
+        super().__init__(data, requires_grad)
+
+
+class RefusingConstant(Constant):
+    def backward(self):
+        raise RuntimeError("nothing to do")
+
+
+@pytest.mark.parametrize("cls", [Constant, RefusingConstant])
+def test_leaves_that_want_no_gradient_are_named(cls):
+    report = check_engine(cls)
+    assert report.failed == "one op back" and "start with requires_grad=False" in report.finding
+
+
+def test_the_students_prints_show_up_to_the_first_failure(capsys):
+    class Talkative(Node):
+        def __add__(self, other):
+            print("adding")
+            return self * other
+
+    assert check_engine(Talkative).failed == "forward"
+    assert capsys.readouterr().out == "adding\n"
+
+
+def test_the_report_can_be_printed_on_windows():
+    class Symbols(Node):
+        def tanh(self):
+            raise ValueError("Zoë forgot ∂y")
+
+    report = check_engine(Symbols)
+    assert "Zoë forgot ∂y" in report.finding
+    assert "Zoë forgot \\u2202y".encode("cp1252") in str(report).encode("cp1252")
+
+
+def test_an_endless_loop_fails_its_stage_and_is_traced_to_the_students_line():
+    class Stuck(Node):
+        def __pow__(self, n):
+            while not np.any(self.data): np.isclose(1, 2)  # noqa: E701  # fmt: skip
+            return super().__pow__(n)
+
+    threads = threading.active_count()
+    report = check_engine(Stuck)
+    assert report.passed == [name for name in NAMES if name != "tanh and powers"]
+    assert "in __pow__:\n    while not np.any(self.data)" in report.finding
+    assert "an endless loop" in report.finding
+    assert threading.active_count() == threads
+
+
+SWALLOWS_THE_FIRST = """
+try:
+    while True: abs(1)
+except: pass
+while True: pass"""
+
+
+@pytest.mark.parametrize("loop", ["while True: pass", SWALLOWS_THE_FIRST])
+def test_a_loop_is_stopped_in_any_thread(loop):
+    with pytest.raises(OutOfTime):
+        exec_until(0, loop, {})
+    with ThreadPoolExecutor() as pool:
+        assert isinstance(pool.submit(exec_until, 0, loop, {}).exception(), OutOfTime)
+
+
+@pytest.mark.parametrize(
+    ("seconds_for", "lost"),
+    [
+        ({"": math.inf}, NAMES),
+        ({"tanh": math.inf, "": 0.1}, ["tanh and powers", "arrays", "XOR"]),
+        ({"range(5000)": math.inf, "": 0.1}, ["a deep graph"]),
+        ({"range(5000)": 10, "range(300)": 7}, []),
+    ],
+)
+def test_the_stages_share_less_than_20_seconds(seconds_for, lost, monkeypatch):
+    """On a clock of its own, on which a program takes the time of the first words that it has."""
+    now = 0
+
+    def take_time(deadline, source, variables):
+        nonlocal now
+        needed = next((seconds for words, seconds in seconds_for.items() if words in source), 0)
+        if now + needed > deadline:
+            now = max(now, deadline)
+            raise OutOfTime
+        now += needed
+        exec(source, variables)
+
+    monkeypatch.setattr(checker, "monotonic", lambda: now)
+    monkeypatch.setattr(checker, "exec_until", take_time)
+    assert check_engine(Node).passed == [name for name in NAMES if name not in lost]
+    assert now < 20

@@ -51,7 +51,7 @@ def test_the_guide_and_the_answers_name_the_stages_of_the_report():
 @pytest.mark.parametrize("stage", range(1, len(ANSWERS) + 1))
 def test_each_answer_passes_its_stage_and_leaves_the_next_to_do(stage):
     report = check_engine(skeleton_after(stage)["MyValue"])
-    assert len(report.passed) == (stage if stage < len(ANSWERS) else len(STAGES)), report
+    assert report.failed == (STAGES[stage].name if stage < len(ANSWERS) else None), report
 
 
 @pytest.mark.parametrize(("stage", "heading"), list(enumerate(GUIDE, 1)))

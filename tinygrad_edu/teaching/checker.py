@@ -1,10 +1,16 @@
 """check_engine: run the same programs on a student's engine and on Node, and compare."""
 
+import ctypes
+import io
 import re
-import textwrap
+import sys
+import threading
 import traceback
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill, indent
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -12,42 +18,73 @@ import numpy as np
 from ..engine import Node
 from .stages import LEAVES, STAGES, TRAIN_XOR, Stage
 
+SECONDS = 18  # for all stages together
+
+# The folders of this package, of all installed packages and of Python's own: not a student's code.
+LIBRARIES = {Path(file).parents[1] for file in (__file__, np.__file__, re.__file__)}
+
 NOT_A_NODE = "an operation does not return a new node, or a node lacks data or grad."
-NOT_A_NUMBER = "data and grad hold plain numbers. Compute them from x.data, and not from x."
-WRONG_RESULT = "an operation computes the wrong result, or changes the data of its inputs."
+NOT_A_NUMBER = (
+    "data and grad hold plain numbers. Compute them from x.data, and not from x, and store what "
+    "a function returns, not the function."
+)
+WRONG_RESULT = (
+    "an operation computes the wrong result, or something changes the data of a node after it "
+    "was made. No operation may, and backward() changes only grad."
+)
 NOTHING_ARRIVED = (
     "no gradient arrived. backward() must start from L.grad = 1 and reach every input of every "
-    "node, so each result has to remember its inputs. Or the 1 is cleared again, or the nodes "
-    "go in the wrong order, leaves first, and each passes on a gradient that is still 0."
+    "node, so each result has to remember its inputs, and a rule for each. Or a share is computed "
+    "from a grad that is still 0: it is the wrong node's, or the nodes go in the wrong order."
 )
+LEAVES_ARE_CONSTANTS = (
+    "Likely bug: your leaves start with requires_grad=False. The check makes each from its data "
+    "alone, and expects a gradient there. Make True the default."
+)
+ENDLESS = "Likely bug: an endless loop, or a very slow one. Each round must bring its end nearer."
 
 
-@dataclass(frozen=True, repr=False)
+class Mismatch(Exception):
+    """What differs from Node's result, and the likely bug."""
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that a student's `except Exception` lets it through."""
+
+
+@dataclass
 class Report:
-    """The names of the stages `passed`, the one that `failed` or None, and the `finding` there."""
+    """The names of all stages that `passed`, the first that `failed`, and the `finding` there."""
 
     passed: list[str]
     failed: str | None = None
     finding: str = ""
 
     def __bool__(self) -> bool:
-        return self.failed is None
+        return not self.failed
 
     def __repr__(self) -> str:
-        lines = [f"passed {i:2}. {name}" for i, name in enumerate(self.passed, 1)]
-        if self.failed is None:
-            lines.append(f"\nAll {len(STAGES)} stages pass. This engine trains XOR.")
+        text = ""
+        for number, stage in enumerate(STAGES, 1):
+            verdict = "passed" if stage.name in self.passed else "FAILED"
+            text += f"{verdict} {number:2}. {stage.name}\n"
+        if self.failed:
+            text += (
+                f'\nStart with "{self.failed}", the first stage that fails:\n\n{self.finding}\n\n'
+                f"{len(self.passed)} of {len(STAGES)} stages pass."
+            )
         else:
-            lines.append(f"FAILED {len(self.passed) + 1:2}. {self.failed}")
-            lines.append(f"\n{self.finding}\n\n{len(self.passed)} of {len(STAGES)} stages pass.")
-        return "\n".join(lines)
+            text += f"\nAll {len(STAGES)} stages pass. This engine trains XOR."
+        # It quotes the student's code, which may have symbols that Windows cannot print.
+        return text.encode("cp1252", "backslashreplace").decode("cp1252")
 
 
 def check_engine(cls: type) -> Report:
-    """Test an autograd engine of your own, stage by stage, up to the first that fails.
+    """Test an autograd engine of your own on every stage, and explain the first that fails.
 
     `cls(data)` makes a node from a float or a NumPy array. The stages come to need `data`,
-    `grad`, `backward()`, `+ * ** @`, `tanh()` and `sum()`. Print the report to read it.
+    `grad`, `backward()`, `+ * ** @`, `tanh()` and `sum()`. An endless loop fails its stage.
+    Print the report to read it.
 
     >>> check_engine(Node).passed[:3]
     ['forward', 'one op back', 'a chain']
@@ -57,70 +94,82 @@ def check_engine(cls: type) -> Report:
             f"Expected a class, got a {type(cls).__name__} object. "
             "Pass the class itself, as in check_engine(MyValue)."
         )
-    passed: list[str] = []
-    for stage in STAGES:
-        for program in stage.programs:
-            finding = examine(cls, stage, program)
-            if finding:
-                return Report(passed, stage.name, f"{listing(cls, program)}\n\n{finding}")
-        passed.append(stage.name)
-    return Report(passed)
-
-
-def leaves_of(program: str) -> list[str]:
-    return [name for name in LEAVES if name in re.findall(r"\w+", program)]
-
-
-def run(cls: type, program: str) -> dict[str, Any]:
-    """The variables that a program leaves behind, when its leaves are made by `cls`."""
-    variables: dict[str, Any] = {"np": np}
-    for name in leaves_of(program):
-        data = LEAVES[name]
-        variables[name] = cls(np.array(data) if isinstance(data, list) else data)
-    exec(program, variables)
-    return variables
+    report = Report([])
+    end = monotonic() + SECONDS
+    for number, stage in enumerate(STAGES, 1):
+        later_stages = len(STAGES) - number  # each is left a second, whatever happens in this one
+        deadline = min(monotonic() + stage.seconds, end - later_stages)
+        # The student's own print()s show up to the first failure. More would bury them.
+        with redirect_stdout(io.StringIO() if report.failed else sys.stdout):
+            finding = examine(cls, stage, deadline)
+        if not finding:
+            report.passed.append(stage.name)
+        elif not report.failed:
+            report.failed, report.finding = stage.name, finding
+    return report
 
 
 @np.errstate(all="ignore")  # a nan is reported as a wrong number
-def examine(cls: type, stage: Stage, program: str) -> str | None:
-    """What `cls` gets wrong in this program, if anything."""
-    expected = run(Node, program)
-    try:
-        return compare(expected, run(cls, program), program, stage.programs[program])
-    except (Exception, SystemExit) as error:
-        return f"{describe(error)}\n\n" + textwrap.fill(f"This stage needs {stage.needs}", 88)
+def examine(cls: type, stage: Stage, deadline: float) -> str:
+    """The first of the stage's programs that `cls` gets wrong, and how. Empty if it passes."""
+    for lines, bug in stage.programs.items():
+        program = lines + stage.ending
+        # Running the program fills these with its variables.
+        expected, got = {"np": np, "Engine": Node}, {"np": np, "Engine": cls}
+        source = with_leaves(program, "Engine")
+        exec(source, expected)
+        try:
+            exec_until(deadline, source, got)
+            compare(expected, got, program, bug)
+            continue
+        except Mismatch as error:
+            fault, bug = error.args
+            hint = f"Likely bug: {bug}"
+        except OutOfTime as error:
+            fault = f"That was still running when its time was up{place(error)}"
+            hint = ENDLESS
+        except (Exception, SystemExit) as error:
+            fault = f"That raised {type(error).__name__}: {error}{place(error)}"
+            hint = f"This stage needs {stage.needs}"
+        if "backward" in program and not getattr(got.get("a"), "requires_grad", True):
+            hint = LEAVES_ARE_CONSTANTS
+        listing = indent(with_leaves(program, cls.__name__), "    ")
+        return f"{listing}\n\n{fault}\n\n{fill(hint, 88)}"
+    return ""
 
 
-def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: str) -> str | None:
+def leaves_of(program: str) -> list[str]:
+    return [name for name in LEAVES if re.search(rf"\b{name}\b", program)]
+
+
+def with_leaves(program: str, engine: str) -> str:
+    """The program after the lines that make its leaves, as the student can paste it."""
+    return "".join(f"{name} = {engine}({LEAVES[name]})\n" for name in leaves_of(program)) + program
+
+
+def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: str) -> None:
+    """Raise a Mismatch at the first number that differs."""
     # Engines differ in what they leave in the grad of a computed node, so only leaves count.
     fields = [(name, "data") for name in ["L", *leaves_of(program)]]
     if "backward" in program:
         fields += [(name, "grad") for name in leaves_of(program)]
     for name, field in fields:
-        if not (hasattr(got[name], "data") and hasattr(got[name], "grad")):
-            return mismatch(name, "a node with data and grad", kind_of(got[name]), NOT_A_NODE)
+        if not hasattr(got[name], "grad"):
+            raise Mismatch(f"{name} is of type {type(got[name]).__name__}.", NOT_A_NODE)
         right, theirs = getattr(expected[name], field), getattr(got[name], field)
-        if theirs is None and field == "grad":
-            return mismatch(f"{name}.grad", show(right), "None", NOTHING_ARRIVED)
         if not isinstance(theirs, (int, float, list, np.number, np.ndarray)):
-            return mismatch(f"{name}.{field}", show(right), kind_of(theirs), NOT_A_NUMBER)
+            bug = NOTHING_ARRIVED if theirs is None else NOT_A_NUMBER
+            raise Mismatch(f"{name}.{field} is of type {type(theirs).__name__}.", bug)
         if np.shape(theirs) == np.shape(right) and np.allclose(theirs, right, atol=1e-4):
             continue
         if field == "data" and program != TRAIN_XOR:  # in training, gradients change the data
             bug = WRONG_RESULT
         elif not np.any(theirs):
             bug = NOTHING_ARRIVED
-        return mismatch(f"{name}.{field}", show(right), show(theirs), bug)
-    return None
-
-
-def mismatch(what: str, expected: str, got: str, bug: str) -> str:
-    likely = textwrap.fill(f"Likely bug: {bug}", 88)
-    return f"{what} is wrong.\n    expected  {expected}\n    received  {got}\n\n{likely}"
-
-
-def kind_of(thing: Any) -> str:
-    return "None" if thing is None else f"an object of type {type(thing).__name__}"
+        raise Mismatch(
+            f"{name}.{field} is wrong.\n    expected  {show(right)}\n    received  {show(theirs)}",
+            bug,
+        )
 
 
 def show(numbers: Any) -> str:
@@ -128,23 +177,30 @@ def show(numbers: Any) -> str:
     return f"{array.tolist()}, of shape {array.shape}" if array.ndim else str(array)
 
 
-def describe(error: BaseException) -> str:
-    """The exception, and the last line of the student's own code on the way to it."""
-    text = "That raised " + "".join(traceback.format_exception_only(error)).strip()
+def place(error: BaseException) -> str:
+    """The last line of the student's own code on the way to an exception, if there is one."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if frame.filename in (__file__, "<string>"):  # our code, or the program
-            break
-        if not Path(frame.filename).is_relative_to(Path(np.__file__).parent):
-            place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
-            return f"{text}\nat {place}:\n    {frame.line}"
-    return text
+        file = Path(frame.filename)
+        if file.name != "<string>" and LIBRARIES.isdisjoint(file.parents):  # <string> is exec's
+            return f"\nat {file.name}, line {frame.lineno}, in {frame.name}:\n    {frame.line}"
+    return ""
 
 
-def listing(cls: type, program: str) -> str:
-    """The program with the lines that make its leaves, for the student to paste and debug."""
-    lines = []
-    for name in leaves_of(program):
-        data = LEAVES[name]
-        written = f"np.array({data})" if isinstance(data, list) else data
-        lines.append(f"{name} = {cls.__name__}({written})")
-    return textwrap.indent("\n".join([*lines, program]), "    ")
+def exec_until(deadline: float, source: str, variables: dict[str, Any]) -> None:
+    """Run a program. At the deadline, raise OutOfTime at whichever line it has reached."""
+    thread = ctypes.c_ulong(threading.get_ident())
+    running = threading.Lock()
+
+    def watch() -> None:
+        # It tries again and again, as a bare `except:` may swallow the exception.
+        while not running.acquire(timeout=max(deadline - monotonic(), 0.1)):
+            # Unlike an alarm this works on Windows, and unlike tracing it slows nothing down.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
+
+    watcher = threading.Thread(target=watch)
+    try:
+        with running:
+            watcher.start()
+            exec(source, variables)
+    finally:
+        watcher.join()
