@@ -19,7 +19,7 @@ def blocks_by_heading(page):
     return {section.splitlines()[0]: code.findall(section) for section in sections}
 
 
-GUIDE, ANSWERS = blocks_by_heading("README.md"), blocks_by_heading("answers.md")
+GUIDE, ANSWERS = blocks_by_heading("README.md"), blocks_by_heading("../teachers/answers.md")
 
 
 def skeleton_after(stages):
