@@ -1,5 +1,6 @@
 """The tour in a real kernel, and in a real JupyterLab on this machine."""
 
+import ast
 import json
 import secrets
 import shutil
@@ -76,6 +77,15 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
     assert sum("data" in output for output in positions.outputs) == 32
     assert "too high" in printed(positions)
     assert printed(own).splitlines()[-2:] == ["hours km express routine", "100% of the rows right"]
+
+
+def test_no_cell_assigns_a_name_that_another_does():
+    names = []
+    for cell in nbformat.read(TOUR, as_version=4).cells:
+        lines = ast.parse(cell.source).body if cell.cell_type == "code" else []
+        targets = [target for line in lines for target in getattr(line, "targets", [])]
+        names += {x.id for target in targets for x in ast.walk(target) if isinstance(x, ast.Name)}
+    assert "controls" in names and [name for name in names if names.count(name) > 1] == []
 
 
 @pytest.fixture
