@@ -13,6 +13,7 @@ import runpy
 import sys
 import tempfile
 import textwrap
+import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -20,7 +21,6 @@ from tqdm import tqdm
 
 from tinygrad_edu import check_engine
 from tinygrad_edu.support.files import write_file
-from tinygrad_edu.teaching.checker import place
 from tinygrad_edu.teaching.stages import STAGES
 
 Result = tuple[list[str], str]  # the names of the stages that passed, and the problem
@@ -31,17 +31,25 @@ SECONDS = 45
 FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
 
+def line_of(error: BaseException, file: Path) -> str:
+    """Where in the student's file the exception was raised, if it was."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename == str(file):
+            return f" (line {frame.lineno}: {frame.line})"
+    return ""
+
+
 def check_file(file: Path) -> Result:
     try:
         engine = runpy.run_path(str(file)).get("MyValue")
     except SyntaxError as error:
         return [], f"It does not parse: {error}"
     except SystemExit as error:
-        return [], f"It exits{place(error)}"
+        return [], f"It exits{line_of(error, file)}"
     except EOFError as error:  # input() raises that here, as nobody can type
-        return [], f"It waits for input{place(error)}"
+        return [], f"It waits for input{line_of(error, file)}"
     except Exception as error:
-        return [], f"It raises {type(error).__name__}: {error}{place(error)}"
+        return [], f"It raises {type(error).__name__}: {error}{line_of(error, file)}"
     if not isinstance(engine, type):
         return [], "It has no class named MyValue."
     report = check_engine(engine)
@@ -100,7 +108,7 @@ def main() -> None:
     parser.add_argument("table", type=Path, help="the .csv file to write")
     parser.add_argument("--seconds", type=float, default=SECONDS, help="the limit for one file")
     options = parser.parse_args()
-    files = sorted(options.folder.glob("*.[pP][yY]"))
+    files = sorted(filter(Path.is_file, options.folder.glob("*.[pP][yY]")))
     if not files:
         parser.error(
             f"Expected a folder with .py files, got none in {options.folder}. "

@@ -2,6 +2,7 @@ import itertools
 import math
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import micrograd.engine
@@ -11,7 +12,7 @@ import pytest
 from tinygrad_edu import Value
 from tinygrad_edu.engine import Node
 from tinygrad_edu.teaching import checker
-from tinygrad_edu.teaching.checker import OutOfTime, check_engine, exec_until, with_leaves
+from tinygrad_edu.teaching.checker import OutOfTime, check_engine, exec_until, place, with_leaves
 from tinygrad_edu.teaching.stages import STAGES, TRAIN_XOR
 
 NAMES = [stage.name for stage in STAGES]
@@ -343,6 +344,29 @@ def test_an_endless_loop_fails_its_stage_and_is_traced_to_the_students_line():
     assert "in __pow__:\n    while not np.any(self.data)" in report.finding
     assert "an endless loop" in report.finding
     assert threading.active_count() == threads
+
+
+def test_a_loop_that_is_stopped_between_two_lines_is_traced_to_one_of_them():
+    def search():
+        for x in itertools.count():
+            if x < 0:
+                break
+
+    with pytest.raises(OutOfTime) as stopped:
+        exec_until(time.monotonic() + 1, "search()", {"search": search})
+    assert place(stopped.value).endswith(("count():", "if x < 0:", "break"))
+
+
+def test_each_line_on_the_way_to_an_error_is_named_once():
+    class Circular(Node):
+        def __add__(self, other):
+            return self.plus(other)
+
+        def plus(self, other):
+            return self + other
+
+    finding = check_engine(Circular).finding
+    assert finding.count("return self.plus(other)") == finding.count("return self + other") == 1
 
 
 SWALLOWS_THE_FIRST = """

@@ -14,11 +14,11 @@ HOMEWORK = Path(__file__).parents[2] / "homework"
 NAMES = [stage.name for stage in STAGES]
 RIGHT = "from tinygrad_edu.engine import Node\n\nclass MyValue(Node):\n    pass\n"
 UNMARKABLE = {
-    "asks.py": (RIGHT + "input('Your name?')", "waits for input at asks.py, line 5"),
+    "asks.py": (RIGHT + "input('Your name?')", "waits for input (line 5: input("),
     "crashes.py": ("import os\nos._exit(3)", "exits or crashes"),
-    "exits.py": (RIGHT + "raise SystemExit", "exits at exits.py, line 5"),
+    "exits.py": (RIGHT + "raise SystemExit", "exits (line 5: raise SystemExit)"),
     "misnamed.py": ("class Mine: pass", "no class named MyValue"),
-    "raises.py": ("\n1 / 0", "ZeroDivisionError: division by zero at raises.py, line 2"),
+    "raises.py": ("\n1 / 0", "ZeroDivisionError: division by zero (line 2: 1 / 0)"),
     "skeleton.py": ((HOMEWORK / "my_engine.py").read_text("utf-8"), "write self + other"),
     "typo.py": ("class MyValue\n", "does not parse: expected ':' (typo.py, line 1)"),
 }

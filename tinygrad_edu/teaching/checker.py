@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import linecache
 import re
 import sys
 import threading
@@ -178,12 +179,20 @@ def show(numbers: Any) -> str:
 
 
 def place(error: BaseException) -> str:
-    """The last line of the student's own code on the way to an exception, if there is one."""
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        file = Path(frame.filename)
-        if file.name != "<string>" and LIBRARIES.isdisjoint(file.parents):  # <string> is exec's
-            return f"\nat {file.name}, line {frame.lineno}, in {frame.name}:\n    {frame.line}"
-    return ""
+    """The student's own lines on the way to an exception, each once, even in a recursion."""
+    text = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        file = Path(code.co_filename)
+        if file.name == "<string>" or LIBRARIES.intersection(file.parents):  # <string> is exec's
+            continue
+        # A loop may be stopped as it jumps back, which belongs to no line. Take the one before.
+        line = line or max(n or 0 for start, _, n in code.co_lines() if start <= frame.f_lasti)
+        source = linecache.getline(code.co_filename, line).strip()
+        entry = f"\nat {file.name}, line {line}, in {code.co_name}:\n    {source}"
+        if entry not in text:
+            text += entry
+    return text
 
 
 def exec_until(deadline: float, source: str, variables: dict[str, Any]) -> None:
