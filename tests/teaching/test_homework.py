@@ -42,6 +42,13 @@ def test_the_untouched_skeleton_says_where_to_begin():
     assert "This stage needs + and * that return a new node" in report
 
 
+def test_the_folder_that_students_get_holds_no_answer():
+    (answer,) = ANSWERS["12. Matrix products"]
+    rules = re.search(r"rules = .*", answer)[0]
+    handed_out = [file for file in HOMEWORK.iterdir() if file.is_file()]
+    assert handed_out and [x.name for x in handed_out if rules in x.read_text("utf-8")] == []
+
+
 def test_the_guide_and_the_answers_name_the_stages_of_the_report():
     headings = [f"{i}. {stage.name}".lower() for i, stage in enumerate(STAGES, 1)]
     assert [heading.lower() for heading in GUIDE] == [*headings, "further", "for teachers"]
