@@ -2,18 +2,21 @@
 
 import ast
 import json
+import re
 import secrets
 import shutil
 import subprocess
 import sys
 import time
+import venv
 from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
 
-TOUR = Path(__file__).parents[2] / "docs/tour.ipynb"
+ROOT = Path(__file__).parents[2]
+TOUR = ROOT / "docs/tour.ipynb"
 OWN_TABLE = """
 import pandas
 
@@ -26,6 +29,28 @@ playground("mine", 1, 8, "tanh", 0.03, 200)
 ax = plt.gcf().axes[1]
 print(ax.get_xlabel(), ax.get_ylabel(), *sorted(x.get_text() for x in ax.get_legend().texts))
 print(ax.get_title())
+
+tables["one wrong"] = [[0, 0]] * 100 + [[1, 1]] * 100, [0] * 101 + [1] * 99
+playground("one wrong", 1, 8, "tanh", 0.03, 200)
+print(plt.gcf().axes[1].get_title())
+"""
+UNUSABLE_TABLES = """
+tables["wide"] = [[1, 2, 3], [4, 5, 6]], [0, 1]
+tables["holed"] = [[1, 2], [4, np.nan]], [0, 1]
+tables["prices"] = datasets.moons()[0], [f"${i}" for i in range(200)]
+for name in "wide", "holed", "prices":
+    playground(name, 1, 8, "tanh", 0.03, 10)
+"""
+CHECKED_ENGINE = """
+from tinygrad_edu import check_engine
+from tinygrad_edu.engine import Node
+
+class Stuck(Node):
+    def __pow__(self, n):
+        while not self.data.any(): pass
+        return super().__pow__(n)
+
+check_engine(Stuck)
 """
 # A slider's widget swallows exceptions, so these call the function behind it.
 EVERY_POSITION = """
@@ -64,7 +89,8 @@ def printed(cell):
 
 
 def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
-    *tour, positions, own = executed(tmp_path, EVERY_POSITION, OWN_TABLE).cells
+    more = EVERY_POSITION, UNUSABLE_TABLES, OWN_TABLE, CHECKED_ENGINE
+    *tour, positions, unusable, own, checked = executed(tmp_path, *more).cells
 
     outputs = [output for cell in tour for output in cell.get("outputs", [])]
     shown = [output.data for output in outputs if "data" in output]
@@ -76,7 +102,41 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
 
     assert sum("data" in output for output in positions.outputs) == 32
     assert "too high" in printed(positions)
-    assert printed(own).splitlines()[-2:] == ["hours km express routine", "100% of the rows right"]
+    assert "hours km express routine\n200 of 200 rows right\n" in printed(own)
+    assert printed(own).endswith("199 of 200 rows right\n")
+
+    assert {output.get("name") for output in unusable.outputs} == {"stdout"}  # no figure either
+    wide, holed, prices = printed(unusable).splitlines()
+    assert "two columns" in wide and "nan in row 1" in holed and "30 classes" in prices
+
+    report = checked.outputs[-1].data["text/plain"]
+    assert "while not self.data.any()" in report and report.endswith("12 of 13 stages pass.")
+
+
+def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
+    clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+    builder = venv.EnvBuilder(with_pip=True)
+    builder.create(tmp_path / "env")
+    python = builder.ensure_directories(tmp_path / "env").env_exe
+    install = ["-m", "pip", "install", "--quiet", "--no-compile", f"{source}[notebook]"]
+    subprocess.run([python, "-I", *install], check=True)
+
+    notebook = nbformat.read(TOUR, as_version=4)
+    (recipe,) = [cell for cell in notebook.cells if cell.source.startswith("tables =")]
+    recipe.source = re.sub(r"(?m)^# ", "", recipe.source)
+    trial = 'import sys; print(sys.prefix); playground("mine", 1, 8, "tanh", 0.03, 200)'
+    notebook.cells.append(nbformat.v4.new_code_cell(trial))
+    nbformat.write(notebook, source / "docs/tour.ipynb")
+    rows = "height,weight,species\n25,4,cat\n23,5,cat\n55,25,dog\n60,30,dog\n"
+    (source / "docs/mine.csv").write_text(rows, "utf-8-sig")  # as Excel saves it
+    run = ["-m", "nbconvert", "--execute", "--inplace", "docs/tour.ipynb"]  # JupyterLab brings it
+    subprocess.run([python, "-I", *run], cwd=source, check=True)
+
+    last = nbformat.read(source / "docs/tour.ipynb", as_version=4).cells[-1]
+    assert str(tmp_path / "env") in printed(last) and "No fault found" in printed(last)
+    assert any("image/png" in output.get("data", {}) for output in last.outputs)
+    shutil.rmtree(tmp_path / "env")
 
 
 def test_no_cell_assigns_a_name_that_another_does():
