@@ -62,8 +62,20 @@ def test_each_answer_passes_its_stage_and_leaves_the_next_to_do(stage):
 
 
 @pytest.mark.parametrize(("stage", "heading"), list(enumerate(GUIDE, 1)))
-def test_each_example_prints_what_it_says_from_its_stage_on(stage, heading, capsys):
-    (example,) = GUIDE[heading]
+def test_each_example_prints_what_it_says_from_its_stage_on(
+    stage, heading, capsys, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    example = "\n".join(GUIDE[heading])
     for done in stage, len(STAGES):
         exec(example, skeleton_after(done))
         assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
+
+
+def test_the_picture_of_stage_3_shows_the_students_own_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = skeleton_after(3)
+    exec(GUIDE["3. A chain"][1], names)
+    assert (tmp_path / "chain.png").read_bytes().startswith(b"\x89PNG")
+    names["a"].grad = 77.0
+    assert "77" in names["draw"](names["L"]).digraph.source
