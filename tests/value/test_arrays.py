@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -191,19 +192,7 @@ def test_a_length_is_flat_at_zero():
         ("x.transpose(-2, -1)", r"swapaxes\(-2, -1\).*x\.T"),
         ("x.transpose(0, 1)", r"swapaxes\(0, 1\).*x\.T"),
         ("x[None].transpose(2, 1)", "swapaxes"),
-        *((f"x.{name}(dim=0)", "axis=") for name in ("sum", "std", "softmax", "argmax", "squeeze")),
-        ("stack([x, x], dim=0)", "axis="),
-        ("x.max(1, keepdim=True)", "keepdims="),
-        ("x.std(unbiased=False)", "ddof=0 for False"),
-        ("x.clip(min=0)", "low, high"),
-        ("x.flatten(1)", r"reshape\(len"),
-        ("x.dim()", "ndim"),
         ("x[0].mT", "out of bounds for array of dimension 1"),
-        ("x.sum().backward(retain_graph=True)", "keeps the graph"),
-        ("x.view(-1)", "reshape"),
-        ("x.unsqueeze(0)", "expand_dims"),
-        ("x.numpy()", r"x\.data"),
-        ("x._prev", r"x\.inputs"),
         ("np.sign(x, out=x)", "out= in np.sign"),
         ("np.isnan(MATRIX, x.detach())", "out= in np.isnan"),
         ("np.ma.array(MATRIX) * x", "needs a gradient"),
@@ -218,3 +207,10 @@ def test_an_order_of_axes_keeps_numpys_meaning():
     x = Value(MATRIX)
     assert [y.shape for y in (x.transpose((0, 1)), np.transpose(x, (-2, -1)))] == [(2, 3)] * 2
     assert x.transpose(1, 0).shape == x.transpose(-1, -2).shape == (3, 2)
+
+
+def test_completion_offers_only_what_the_docstring_leads_with():
+    offered = {name for name in dir(Value(1.0)) if not name.startswith("_")}
+    assert offered - set(re.findall(r"\w+", Value.__doc__)) == set()
+    assert {"backward", "grad", "relu"} <= offered
+    assert not any(hasattr(Value, name) for name in ("view", "numpy", "unsqueeze", "_prev"))
