@@ -121,3 +121,23 @@ def test_a_gradient_from_elsewhere_replaces_an_uncleared_one():
         w.grad = 1
         optimizer.step()
     assert w.data == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("clear", ["g[...] = 0", "g *= 0", "w.grad *= 0", "w.grad.fill(0)"])
+@pytest.mark.parametrize("passes", [1, 2])
+def test_an_array_that_was_cleared_in_place_gets_the_next_gradient(clear, passes):
+    w = Value([1.0, -2.0])
+    g = w.grad
+    for _ in range(3):
+        for _ in range(passes):
+            ((w * w).sum() / passes).backward()
+        w.data -= 0.1 * g
+        exec(clear, {"g": g, "w": w})
+    assert_allclose(w.data, [0.8**3, -2 * 0.8**3])
+
+
+def test_an_optimizer_of_an_earlier_model_is_named_as_a_cause():
+    optimizer = SGD(Layer(1, 1).parameters(), 0.1)
+    Layer(1, 1)([1]).backward()
+    with pytest.warns(UserWarning, match="other parameters than this optimizer's"):
+        optimizer.step()

@@ -2,11 +2,9 @@
 
 import math
 import numbers
-import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from ..ops import Numbers
 from ..value import Value, is_number
 
 
@@ -49,19 +47,3 @@ def check_parameters(params: Any) -> list[Value]:
                 "Pass model.parameters(); to scale a new one, write Value(0.1 * array)."
             )
     return list(dict.fromkeys(listed))
-
-
-def with_gradients(params: list[Value]) -> list[tuple[Value, Numbers]]:
-    """The parameters that a step should move, with their gradients, which must be fresh."""
-    learning = []
-    for p in params:
-        gradient = p.gradient
-        if gradient and p.requires_grad:
-            learning.append((p, gradient.use()))
-    if not learning:
-        warnings.warn(
-            "Expected gradients, got none, so step() changes nothing. "
-            "The order is: zero_grad(), forward, loss.backward(), step().",
-            stacklevel=3,
-        )
-    return learning
