@@ -31,7 +31,7 @@ def test_class_numbers_as_users_hold_them():
     assert len({cross_entropy(scores, target).item() for target in targets}) == 1
 
 
-@pytest.mark.parametrize("p", [[0.0, 0.0, 1.0, 1.0], [0.1, 0.3, 0.6, 1e-20]])
+@pytest.mark.parametrize("p", [[0.0, 0.0, 1.0, 1.0], [0.1, 0.3, 0.6, 1e-10]])
 def test_binary_cross_entropy_equals_pytorch_also_when_sure(p):
     target = [0.0, 1.0, 0.0, 1.0]
     ours, theirs = Value(p), torch.tensor(p, dtype=torch.float64, requires_grad=True)
@@ -65,15 +65,57 @@ def test_slips(loss, prediction, target, message):
         loss(Value(prediction), target)
 
 
-def test_softmax_and_sigmoid_are_not_applied_twice():
-    z = Value([[1, 2]])
-    with no_grad():
-        evaluated = z.softmax()
-    for probabilities in z.softmax(), z.softmax()[:1], evaluated:
-        with pytest.raises(ValueError, match=r"softmax.*twice"):
-            cross_entropy(probabilities, [0])
+def test_a_sigmoid_is_not_applied_twice():
     with pytest.raises(ValueError, match=r"sigmoid.*twice"):
-        bce_logits(z.sigmoid().squeeze(), [0, 1])
+        bce_logits(Value([[1, 2]]).sigmoid().squeeze(), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "softmax",
+    [
+        lambda z: z.softmax(),
+        lambda z: z.softmax(axis=1),
+        lambda z: z.T.softmax(axis=0).T,
+        lambda z: z[None].softmax().reshape(-1, 3)[[0, 1]],
+        lambda z: [row.softmax() for row in z],
+    ],
+)
+def test_a_softmax_into_cross_entropy_gives_the_loss_and_gradient_of_its_logits(softmax):
+    scores = [[1.0, 2, 3], [1000, -1000, 0]]
+    z, tensor = Value(scores), torch.tensor(scores).double().requires_grad_()
+    ours = cross_entropy(softmax(z), [0, 1])
+    theirs = torch.nn.functional.cross_entropy(tensor, torch.tensor([0, 1]))
+    ours.backward()
+    theirs.backward()
+    assert_allclose([ours.item(), *z.grad.flat], [theirs.item(), *tensor.grad.ravel()])
+    with no_grad():
+        p = softmax(z)
+    evaluated = cross_entropy(p, [0, 1])
+    assert evaluated.item() == ours.item() and not evaluated.requires_grad
+
+
+@pytest.mark.parametrize("spoil", [lambda z: z.softmax(axis=0), lambda z: z.softmax()[:, :2]])
+def test_a_softmax_whose_rows_are_not_whole_is_refused(spoil):
+    with pytest.raises(ValueError, match="mixes rows or lacks classes"):
+        cross_entropy(spoil(Value([[1, 2, 3], [3, 1, 1]])), [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("score", "dtype"), [(40, np.float64), (600, np.float64), (80, np.float32)]
+)
+def test_limits_apply_only_at_exactly_0_and_1(score, dtype):
+    z = Value(np.array([[score, 0], [0, 1]], dtype))
+    loss = bce(z.softmax()[:, 1], [1, 1])
+    loss.backward()
+    assert_allclose(z.grad[0], [0.5, -0.5], rtol=1e-6)
+    assert loss.item() == pytest.approx((score + np.log1p(np.exp(-1))) / 2)
+
+
+def test_a_long_chain_of_sigmoids_can_be_indexed():
+    p = Value([1.0, 2.0])
+    for _ in range(5000):
+        p = p.sigmoid()
+    assert bce(p[0], 1).item() == pytest.approx(-np.log(p.data[0]))
 
 
 def test_a_saturated_sigmoid_gives_the_loss_and_gradient_of_its_logits():

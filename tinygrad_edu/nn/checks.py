@@ -4,28 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..support.checks import check_count
-from ..support.text import counted
-from ..value import Array, Shape, Value, as_value
 
 MAX_WEIGHTS = 100_000_000
-
-
-def as_input(x: Any, like: Array) -> Value:
-    """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
-    inputs = as_value(x, like.dtype, "x")
-    check_width(inputs.result.shape, like.shape[-1])
-    if inputs.result.dtype is like.dtype or inputs.requires_grad:
-        return inputs
-    return inputs.astype(like.dtype)
-
-
-def check_width(shape: Shape, width: int) -> None:
-    if not shape or shape[-1] != width:
-        got = shape[-1] if shape else "a single number"
-        raise ValueError(
-            f"Expected {counted(width, 'input')} per sample, got {got}. Pass one sample "
-            f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
-        )
 
 
 def check_size(n_weights: int) -> None:

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.checks import check_count
+from ..support.operands import as_input
 from ..value import Row, Shape, Value, float_dtype, more_ops
 from .activations import ACTIVATIONS, RELU_FAMILY, Activation, activation_name, known_activation
-from .checks import as_input, check_not_replaced, check_separable, check_size
+from .checks import check_not_replaced, check_separable, check_size
 from .module import Module
 
 Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, or importing would load np.random

@@ -9,9 +9,9 @@ from ..data.labels import are_class_numbers, class_numbers, distinct_labels, lis
 from ..data.schema import Schema, check_one_label_per_row, read_examples, read_samples
 from ..data.tables import as_rows, column_names
 from ..support.checks import check_count, check_rate
+from ..support.operands import wrong_width
 from ..support.text import Rows, number, preview, table
 from ..value import Array, refuse_inside_grad
-from .checks import check_width
 
 KEPT_UPDATES = 1000
 ROUNDING = 1e-12  # a sum that is this small a part of its terms would be 0 by hand
@@ -134,7 +134,8 @@ class Perceptron:
         """z = w·x + b, for one sample or for each row."""
         self.check_trained()
         rows, single = read_samples(self, X)
-        check_width(rows.shape, len(self.weight))
+        if rows.shape[-1:] != self.weight.shape:
+            raise wrong_width(rows.shape, len(self.weight))
         # Row by row, so that it rounds as fit does.
         z = np.vecdot(np.ascontiguousarray(rows, float), self.weight) + self.bias
         return z[0] if single else z

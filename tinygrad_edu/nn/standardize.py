@@ -6,8 +6,8 @@ import numpy as np
 
 from ..data.schema import Schema
 from ..data.tables import as_rows, column_names, read_table
+from ..support.operands import as_input
 from ..value import FLOAT64, Value, float_dtype
-from .checks import as_input
 from .module import Module
 
 

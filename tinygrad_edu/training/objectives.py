@@ -8,7 +8,7 @@ import numpy as np
 from .. import losses, ops
 from ..data.outputs import PROBABILITIES, activate, count_classes, last_activation
 from ..data.schema import Schema
-from ..value import Array, Shape, Value, more_ops
+from ..value import Array, Shape, Value, logits_behind, more_ops
 
 Loss = Callable[[Value, Any], Value]
 
@@ -76,23 +76,12 @@ def default_loss(output: Value, schema: Schema | None = None) -> Loss:
 
 
 def sigmoid_loss(p: Value, target: Any) -> Value:
-    """Binary cross-entropy, straight from the sigmoid's input where that is at hand."""
-    if p.op is ops.sigmoid and p.inputs:
-        return losses.binary_cross_entropy_with_logits(p.inputs[0], target)
-    return losses.binary_cross_entropy(p, target)
+    """Binary cross-entropy, straight from the sigmoid's input."""
+    return losses.binary_cross_entropy_with_logits(logits_behind(p), target)
 
 
 def softmax_loss(p: Value, target: Any) -> Value:
-    """Cross-entropy, from the softmax's input."""
-    if p.op is not more_ops.softmax:
-        raise ValueError(
-            "Expected a model that ends in softmax for every batch, got one that sometimes does "
-            "not. Put nothing after the softmax, Dropout included, or pass a loss of your own."
-        )
-    if not p.inputs:  # no graph has kept the logits, but these have the same softmax
-        return losses.cross_entropy(p.log(), target)
-    check_softmax_axis(p)
-    return losses.cross_entropy(p.inputs[0], target)
+    return losses.cross_entropy(p, target)
 
 
 def check_softmax_axis(p: Value, least_axes: int = 1) -> None:

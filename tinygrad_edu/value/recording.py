@@ -9,6 +9,7 @@ from typing import Any
 recording = ContextVar("recording", default=True)
 updating = ContextVar("updating", default=False)  # whether `p -= ...` changes a leaf in place
 differentiating = ContextVar("differentiating", default=False)  # inside the f of grad(f)
+writing = ContextVar("writing", default=False)  # inside the f of to_code(f)
 
 
 @contextlib.contextmanager

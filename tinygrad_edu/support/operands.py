@@ -1,0 +1,108 @@
+"""What layers and losses are given, read and checked out of the way of their mathematics."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import ops
+from ..value import Array, Shape, Value, as_value, origin, stacked, to_floats, writing
+from .text import counted
+
+# This close to 1, a probability has lost half the digits of 1 - p to rounding.
+_SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
+
+
+def as_input(x: Any, like: Array) -> Value:
+    """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
+    inputs = x if type(x) is Value else as_value(x, like.dtype, "x")
+    if inputs.result.shape[-1:] != like.shape[-1:]:
+        raise wrong_width(inputs.shape, like.shape[-1])
+    if inputs.result.dtype is like.dtype or inputs.requires_grad:
+        return inputs
+    return inputs.astype(like.dtype)
+
+
+def wrong_width(shape: Shape, width: int) -> ValueError:
+    got = shape[-1] if shape else "a single number"
+    return ValueError(
+        f"Expected {counted(width, 'input')} per sample, got {got}. Pass one sample "
+        f"of shape ({width},) or rows of shape (n, {width}), or change the network's width."
+    )
+
+
+def as_pair(prediction: Any, target: Any) -> tuple[Value, Value]:
+    """Both as Values of one shape. Broadcasting (n, 1) against (n,) would compare all pairs."""
+    p = prediction if type(prediction) is Value else as_value(prediction)
+    t = as_value(target, p.result.dtype, "target")
+    wanted, given = p.result.shape, t.result.shape
+    if not p.result.size or not (wanted == given or wanted == (*given, 1) or given == (*wanted, 1)):
+        raise ValueError(
+            f"Expected one target for each of the predictions of shape {wanted}, and at least "
+            f"one, got targets of shape {given}. Check the rows and the model's last width."
+        )
+    if wanted == given:
+        return p, t
+    if t.requires_grad or writing.get():
+        return p, t.reshape(wanted)
+    return p, as_value(t.numbers.reshape(wanted), t.dtype, t.label)  # plain data needs no step
+
+
+def as_classes(target: Any, z: Value) -> Array:
+    """One whole number for each row of the scores z."""
+    numbers, shape = np.asarray(stacked(target)), z.result.shape
+    if not shape or shape[-1] < 2 or 0 in shape:
+        raise ValueError(
+            f"Expected scores of shape (n, classes) for 2 or more classes, got {shape}. "
+            "For a single output, use binary_cross_entropy_with_logits."
+        )
+    if numbers.shape not in (shape[:-1], (*shape[:-1], 1)):
+        raise ValueError(
+            f"Expected one class number per row, shape {shape[:-1]}, got {numbers.shape}. "
+            "For one-hot rows, pass target.argmax(axis=1)."
+        )
+    is_whole = numbers.dtype.kind in "iu"
+    if not is_whole:
+        numbers = to_floats(numbers)
+        is_whole = not np.count_nonzero(numbers != np.floor(numbers))
+    low, high = _extremes(numbers)
+    if not (is_whole and 0 <= low <= high < shape[-1]):
+        culprit = numbers[~np.isin(numbers, range(shape[-1]))][0]
+        raise ValueError(
+            f"Expected class numbers 0 to {shape[-1] - 1}, got {culprit:g}. "
+            "Number the classes from 0, and give the model one output per class."
+        )
+    return numbers.reshape(shape[:-1])
+
+
+def check_probabilities(p: Value, t: Value) -> None:
+    if not p.logits:  # there a nan is an overflow, which shows in the loss
+        _check_unit_range(p, "probabilities", "Apply sigmoid to the scores first.")
+    _check_unit_range(t, "targets", "Use 0 and 1 for the two classes.")
+
+
+def check_logits(z: Value, t: Value) -> None:
+    if origin(z) is ops.sigmoid:
+        raise ValueError(
+            "Expected raw scores (logits), got the result of sigmoid, which this loss applies "
+            "itself, so it would be applied twice. Leave it out, or use binary_cross_entropy."
+        )
+    _check_unit_range(t, "targets", "Use 0 and 1 for the two classes.")
+
+
+def is_saturated_sigmoid(p: Value) -> bool:
+    """Whether it has all but reached 0 or 1. In code for any numbers, it may always do so."""
+    if origin(p) is not ops.sigmoid:
+        return False
+    low, high = _extremes(p.result)
+    return min(low, 1 - high) < _SATURATED[p.result.dtype] or writing.get()
+
+
+def _check_unit_range(x: Value, what: str, remedy: str) -> None:
+    for extreme in _extremes(x.numbers):
+        if not 0 <= extreme <= 1:
+            raise ValueError(f"Expected {what} from 0 to 1, got {extreme:g}. {remedy}")
+
+
+def _extremes(numbers: Array) -> tuple[float, float]:
+    # argmin and argmax find a nan too, and on small arrays take a third of min's time.
+    return numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
