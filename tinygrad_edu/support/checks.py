@@ -2,10 +2,28 @@
 
 import math
 import numbers
+import operator
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from ..value import Value, is_number
+
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, or importing would load np.random
+
+
+def generator(seed: Seed) -> "np.random.Generator":
+    """Without a seed it draws one, so that np.random.seed makes a whole program repeat."""
+    return np.random.default_rng(np.random.randint(2**31 - 1, size=4) if seed is None else seed)
+
+
+def check_mode(mode: Any) -> None:
+    if not isinstance(mode, bool | np.bool_):
+        raise TypeError(
+            f"Expected True or False, got {type(mode).__name__}. train() only switches "
+            "layers such as Dropout on. To learn from data, call fit(model, X, y)."
+        )
 
 
 def check_count(name: str, count: Any, least: int = 1) -> int:
@@ -22,6 +40,15 @@ def check_rate(name: str, rate: Any, below: float = math.inf) -> float:
     if not 0 <= rate < below:
         raise ValueError(f"Expected 0 <= {name} < {below}, got {rate}. Choose one in that range.")
     return float(rate)
+
+
+def checked_rate(name: str) -> Any:
+    """An attribute that checks each number that it is given."""
+
+    def store(owner: Any, rate: Any) -> None:
+        setattr(owner, f"_{name}", check_rate(name, rate))
+
+    return property(operator.attrgetter(f"_{name}"), store)
 
 
 def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:

@@ -72,6 +72,13 @@ def block(x: Any) -> str:
     return "\n".join(lines)
 
 
+def settings(thing: Any) -> str:
+    """An object with the numbers and switches that it holds, such as "SGD(lr=0.1, ...)"."""
+    held = {name.lstrip("_"): x for name, x in vars(thing).items()}
+    shown = [f"{name}={x}" for name, x in held.items() if isinstance(x, float | int | tuple)]
+    return f"{type(thing).__name__}({', '.join(shown)})"
+
+
 class Rows(list[_Row]):
     """A list whose repr is a table."""
 

@@ -6,14 +6,14 @@ from contextvars import ContextVar
 from typing import Any
 
 # Each thread has its own.
-recording = ContextVar("recording", default=True)
+recording: ContextVar[Any] = ContextVar("recording", default=True)  # or False, or an inspector
 updating = ContextVar("updating", default=False)  # whether `p -= ...` changes a leaf in place
 differentiating = ContextVar("differentiating", default=False)  # inside the f of grad(f)
 writing = ContextVar("writing", default=False)  # inside the f of to_code(f)
 
 
 @contextlib.contextmanager
-def switched(switch: ContextVar[bool], on: bool) -> Iterator[None]:
+def switched(switch: ContextVar[Any], on: Any) -> Iterator[None]:
     token = switch.set(on)
     try:
         yield
@@ -25,6 +25,11 @@ def switched(switch: ContextVar[bool], on: bool) -> Iterator[None]:
 def set_recording(on: bool, *, updates: bool = False) -> Iterator[None]:
     with switched(recording, on), switched(updating, updates):
         yield
+
+
+def inspecting(inspector: Callable[..., None]) -> contextlib.AbstractContextManager[None]:
+    """Record, and call inspector(op, args) before each op of the graph is computed."""
+    return switched(recording, inspector)
 
 
 def no_grad(function: Callable[..., Any] | None = None) -> Any:
