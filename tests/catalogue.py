@@ -1,5 +1,6 @@
 """One catalogue of expressions. It drives every comparison with PyTorch and finite differences."""
 
+import functools
 import itertools
 import operator
 from collections import namedtuple
@@ -11,6 +12,7 @@ import torch.nn.functional as F
 import tinygrad_edu as tg
 from tinygrad_edu import losses
 from tinygrad_edu import ops as plain_ops
+from tinygrad_edu.nn.layers import linear
 from tinygrad_edu.value import more_ops as ops
 from tinygrad_edu.value import patches
 
@@ -143,7 +145,14 @@ for left, right in MATMULS:
     case("matmul", operator.matmul, None, signed(*left), signed(*right))
 case("matmul-same", lambda x: x @ x, None, signed(3, 3))
 for shape in (3,), (4, 3), (1, 3), (0, 3), (2, 4, 3), (2, 1, 2, 3):
-    case("linear", ops.linear, F.linear, signed(*shape), signed(2, 3), signed(2))
+    case(
+        "linear",
+        functools.partial(tg.value.call, linear),
+        F.linear,
+        signed(*shape),
+        signed(2, 3),
+        signed(2),
+    )
 
 KEYS = [0, -1, np.int64(1), (1, 2), (1, 2, 0), slice(1, None), slice(0, 0), ..., None, ()]
 KEYS += [(..., 1), (slice(None), None, slice(None, None, 2)), [0, 0, 2], ([0, 1, 0], [2, 1, 2])]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .support.checks import check_choice, check_count, check_rate
+from .support.checks import check_choice, check_count, check_rate, generator
 from .value import Array
 
 __all__ = ["gate", "moons", "rings", "spirals", "urgent_orders"]
@@ -33,7 +33,7 @@ def urgent_orders(n: int = 200, rule: str = "linear", seed: int | None = 42) -> 
     Rule "xor": urgent when exactly one of hours < 24 and distance > 200 holds.
     """
     check_choice("rule", rule, ("linear", "xor"))
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     hours, distance = rng.uniform(2, 72, check_count("n", n)), rng.uniform(5, 400, n)
     urgent = hours < 12 + distance / 10 if rule == "linear" else (hours < 24) ^ (distance > 200)
     return np.column_stack([hours, distance]), urgent.astype(int)
@@ -64,7 +64,7 @@ def _curves(
     curve: Callable[[Array, Array], Array], n: int, classes: int, noise: float, seed: int | None
 ) -> tuple[Array, Array]:
     """Noisy points on one curve per class. curve(t, y) is a complex number, for t from 0 to 1."""
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     y = np.arange(check_count("n", n)) % classes
     points = curve(rng.uniform(0, 1, n), y)
     X = np.column_stack([points.real, points.imag])

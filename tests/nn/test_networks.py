@@ -53,8 +53,9 @@ def test_predict_picks_the_likeliest_class_and_refuses_nan():
 
 
 def test_the_same_seed_gives_the_same_bits_and_the_global_state_is_left_alone():
+    other = MLP([3, 4, 2])(ROWS).data
     state = np.random.get_state()[1:3]
-    first, again, other = (MLP([3, 4, 2], seed=seed)(ROWS).data for seed in (5, 5, None))
+    first, again = (MLP([3, 4, 2], seed=5)(ROWS).data for _ in range(2))
     assert_array_equal(first, again)
     assert (first != other).all()
     np.testing.assert_equal(state, np.random.get_state()[1:3])

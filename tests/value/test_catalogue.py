@@ -7,6 +7,7 @@ from catalogue import CASES
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import Value, grad, gradcheck, losses, ops
+from tinygrad_edu.nn import layers
 from tinygrad_edu.value import ancestry, more_ops, patches
 
 
@@ -80,7 +81,7 @@ def test_float32_stays_float32(case):
 
 
 def test_every_op_is_in_the_catalogue():
-    modules = ops, more_ops, patches, losses
+    modules = ops, more_ops, patches, losses, layers
     defined = {x for module in modules for x in vars(module).values() if isinstance(x, ops.Op)}
     used = {node.op for case in CASES for node in ancestry(case.ours(*map(Value, case.inputs)))}
     assert defined - used == set()

@@ -1,10 +1,11 @@
 """What a model knows of its data, and reading more data in the same way."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..value import Array, Shape, stacked
-from .labels import class_numbers, read_labels
+from ..value import Array, Shape, as_value, stacked
+from .labels import read_labels
 from .tables import as_rows, by_name, check_aligned, check_same_length, finite, is_row, read_table
 
 
@@ -17,17 +18,48 @@ class Schema:
     classes: Array | None = None  # the user's label for each class number
     fractions: bool = False  # a sigmoid or softmax learned numbers, and not classes
     logits_of: str | None = None  # "sigmoid" or "softmax", if the loss applied it for the model
+    most_axes: int | None = None  # that an input may have, for a copy of a PyTorch network
+
+
+NO_DATA = Schema()
+
+
+def labels_known_to(last_layer: Any) -> Schema:
+    """What a Sequential takes over from its last layer."""
+    schema = getattr(last_layer, "data_schema", NO_DATA)
+    return schema if schema is NO_DATA else replace(schema, columns=None, sample_shape=None)
+
+
+def _first_layers(model: Any) -> Iterator[Any]:
+    """The model, its first layer, the first layer of that, and so on."""
+    yield model
+    layers = getattr(model, "layers", None)
+    if isinstance(layers, list) and layers:
+        yield from _first_layers(layers[0])
 
 
 def known_columns(model: Any) -> list[str] | None:
     """The column names that a model or its first layer knows."""
-    if not isinstance(getattr(model, "data_schema", None), Schema):
-        return None
-    columns: list[str] | None = model.data_schema.columns
-    layers = getattr(model, "layers", None)
-    if not columns and isinstance(layers, list) and layers:
-        return known_columns(layers[0])
-    return columns
+    known = (getattr(part, "data_schema", NO_DATA).columns for part in _first_layers(model))
+    return next(filter(None, known), None)
+
+
+def as_in_fit(model: Any, x: Any) -> Any:
+    """x with its columns in the known order, and as a column if `fit` took a flat one."""
+    schema: Schema = model.data_schema
+    x = by_name(schema.columns, x)
+    if schema.most_axes and as_value(x).ndim > schema.most_axes:
+        raise ValueError(
+            f"Expected one sample or a batch of rows, got shape {as_value(x).shape}, for which "
+            "PyTorch's Softmax takes another axis. Convert a network with Softmax(dim=-1)."
+        )
+    if schema.sample_shape == ():
+        *_, first = _first_layers(model)
+        if getattr(first, "takes_rows", False):  # a forward of the user's may want it flat
+            flat = as_value(x, label="x")
+            if flat.ndim == 1 and len(flat) > 1:  # one number is one sample, as for any layer
+                return flat[:, None]
+    return x
 
 
 def read_examples(
@@ -64,12 +96,3 @@ def read_samples(model: Any, X: Any) -> tuple[Array, bool]:
     if cells.ndim == len(shape):
         return cells[None], True
     return cells, False
-
-
-def read_targets(schema: Schema, y: Any, name: str = "y") -> Array:
-    """y as the numbers that a loss takes: the user's labels become class numbers."""
-    labels = read_labels(y, name)
-    if schema.classes is not None:
-        return class_numbers(labels, schema.classes, name)
-    remedy = 'For classes, end the model in "sigmoid" (two) or "softmax" (one output each).'
-    return finite(stacked(y), name, remedy=remedy)

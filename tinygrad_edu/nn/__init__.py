@@ -1,14 +1,13 @@
-"""Networks. Start with layers.py, then networks.py."""
+"""Networks. Start with module.py and layers.py."""
 
 from ..data.outputs import evaluating
 from .dropout import Dropout
-from .layers import Layer, Neuron, Seed, Unit
+from .layers import MLP, Layer, Neuron, Sequential
 from .module import Module
-from .networks import MLP, Sequential
 from .perceptron import Perceptron
 from .standardize import Standardize
 
 __all__ = [
-    "Module", "Neuron", "Layer", "Unit", "Sequential", "MLP", "Standardize", "Dropout",
-    "Perceptron", "Seed", "evaluating",
+    "Module", "Neuron", "Layer", "Sequential", "MLP", "Standardize", "Dropout", "Perceptron",
+    "evaluating",
 ]  # fmt: skip

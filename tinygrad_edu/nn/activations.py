@@ -1,31 +1,24 @@
-"""The activations that go by name."""
+"""An activation as a layer holds it: by name, or as a function of the user's."""
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from ..support.checks import check_choice
-from ..value import Value, more_ops
+from ..value import ACTIVATIONS, Value, as_value
 
 Activation = str | Callable[[Value], Value]
 
-ACTIVATIONS: dict[Any, Callable[[Value], Value]] = {
-    "identity": lambda z: z,
-    "sigmoid": Value.sigmoid,
-    "tanh": Value.tanh,
-    "relu": Value.relu,
-    "leaky_relu": Value.leaky_relu,
-    "gelu": Value.gelu,
-    "softmax": Value.softmax,
-    "step": more_ops.step,
-    "sign": more_ops.sign,
-}
-RELU_FAMILY = ("relu", "leaky_relu", "gelu")
+
+def activate(activation: Activation, z: Value) -> Value:
+    """a = f(z)."""
+    return ACTIVATIONS[activation].function(z) if isinstance(activation, str) else activation(z)
 
 
 def name_if_built_in(activation: Any) -> Any:
     """The name of a built-in activation that was given as a function. Anything else stays."""
-    for name, function in ACTIVATIONS.items():
-        if function is activation:
+    for name, facts in ACTIVATIONS.items():
+        if facts.function is activation:
             return name
     return activation
 
@@ -43,7 +36,18 @@ def known_activation(activation: Any, n_neurons: int) -> Any:
     return activation
 
 
+def is_like_relu(activation: Activation) -> bool:
+    return isinstance(activation, str) and ACTIVATIONS[activation].like_relu
+
+
 def activation_name(activation: Activation) -> str:
     if isinstance(activation, str):
         return activation
     return str(getattr(activation, "__name__", getattr(activation, "name", "custom")))
+
+
+def as_input_of(layer: Any, x: Any) -> Any:
+    """A method such as Value.relu takes no plain array. Any other layer gets x as it is."""
+    if type(layer) is FunctionType and getattr(Value, layer.__name__, None) is layer:
+        return as_value(x, label="x")
+    return x

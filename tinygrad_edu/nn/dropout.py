@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..support.checks import check_rate
+from ..support.checks import Seed, check_rate, generator
 from ..value import Value, as_value
-from .layers import Seed
 from .module import Module
 
 
@@ -20,7 +19,7 @@ class Dropout(Module):
         self.p = check_rate("p", p)
         if self.p > 1:
             raise ValueError(f"Expected a probability from 0 to 1, got {p}. For 20 %, pass 0.2.")
-        self.rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63))  # its own
+        self.rng = np.random.default_rng(generator(seed).integers(2**63))  # its own
 
     def forward(self, x: Any) -> Value:
         inputs = as_value(x, label="x")

@@ -1,72 +1,35 @@
-"""A Neuron, and a Layer of them: a weighted sum, and then an activation."""
+"""From one Neuron to a whole network."""
 
+import itertools
 import math
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from ..support.checks import check_count
+from ..data.schema import labels_known_to
+from ..ops import Numbers, Op
+from ..support.checks import Seed, generator
 from ..support.operands import as_input
-from ..value import Row, Shape, Value, float_dtype, more_ops
-from .activations import ACTIVATIONS, RELU_FAMILY, Activation, activation_name, known_activation
-from .checks import check_not_replaced, check_separable, check_size
+from ..value import Shape, Value, dot, float_dtype, rows
+from .activations import Activation, activate, as_input_of, is_like_relu, known_activation
+from .checks import check_layers, check_widths
 from .module import Module
 
-Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, or importing would load np.random
+
+def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: Any) -> Value:
+    """Chance makes the neurons differ. Its size keeps signals from growing or fading."""
+    n_inputs, n_neurons = shape[-1], math.prod(shape[:-1])
+    # He's variance for relu, which zeroes half of the signals, and else Xavier's.
+    variance = 2 / n_inputs if is_like_relu(activation) else 2 / (n_inputs + n_neurons)
+    weights = generator(seed).uniform(-1, 1, shape) * math.sqrt(3 * variance)
+    return Value(weights.astype(float_dtype(dtype)))
 
 
-class Unit(Module):
-    """What a Neuron and a Layer share: weights, a bias, and an activation of their sum."""
+class Neuron(Module):
+    """One neuron, a = f(w·x + b). It gives one number for a sample, or one for each row."""
 
-    weight: Value
-    bias: Any  # a Value, or None
-    activation: Activation
-
-    def __init__(self, shape: Shape, activation: Activation, seed: Seed, dtype: Any) -> None:
-        n_inputs, n_neurons = shape[-1], math.prod(shape[:-1])
-        check_size(n_inputs * n_neurons)
-        self.activation = known_activation(activation, n_neurons)
-        # Random weights make the neurons differ. Their variance keeps signals from growing or
-        # fading layer by layer: He's for relu, which zeroes half of them, and else Xavier's.
-        variance = 2 / n_inputs if self.activation in RELU_FAMILY else 2 / (n_inputs + n_neurons)
-        weights = np.random.default_rng(seed).uniform(-1, 1, shape) * math.sqrt(3 * variance)
-        self.weight = Value(weights.astype(float_dtype(dtype)))
-        self.bias = Value(np.zeros(shape[:-1], dtype))
-
-    def forward(self, x: Any) -> Value:
-        return self.activate(self.weighted_sum(x))
-
-    def weighted_sum(self, x: Any) -> Value:
-        """z = w·x + b, before the activation."""
-        raise NotImplementedError
-
-    def activate(self, z: Value) -> Value:
-        """a = f(z)."""
-        if isinstance(self.activation, str):
-            return ACTIVATIONS[self.activation](z)
-        return self.activation(z)
-
-    @property
-    def activation_name(self) -> str:
-        """The activation's name, also where it was given as a function."""
-        return activation_name(self.activation)
-
-    def _starts_with_a_layer(self) -> bool:
-        return True
-
-    def _details(self) -> list[str]:
-        shape = self.weight.shape
-        details = [f"{shape[-1]} -> {math.prod(shape[:-1])}", self.activation_name]
-        if self.bias is None:
-            details.append("no bias")
-        return details
-
-
-class Neuron(Unit):
-    """One neuron, a = f(w·x + b). `weight` has shape (n_inputs,) and `bias` is a scalar.
-
-    It gives one number for one sample, and one per row for a batch.
-    """
+    has_neurons = True
 
     def __init__(
         self,
@@ -76,19 +39,42 @@ class Neuron(Unit):
         seed: Seed = None,
         dtype: Any = np.float64,
     ) -> None:
-        super().__init__((check_count("n_inputs", n_inputs),), activation, seed, dtype)
+        check_widths([n_inputs, 1])
+        self.activation = known_activation(activation, n_neurons=1)
+        self.weight = random_weights((n_inputs,), self.activation, seed, dtype)
+        self.bias: Any = Value(np.zeros((), dtype))
 
     def weighted_sum(self, x: Any) -> Value:
+        """z = w·x + b, before the activation."""
         z = as_input(x, self.weight.result) @ self.weight
         return z if self.bias is None else z + self.bias
 
+    def forward(self, x: Any) -> Value:
+        return activate(self.activation, self.weighted_sum(x))
 
-class Layer(Unit):
-    """Neurons side by side, as one matrix product: a = f(x @ weight.T + bias).
 
-    Row i of `weight`, of shape (n_neurons, n_inputs), belongs to neuron i. The activation is
-    a function, or one of: identity, sigmoid, tanh, relu, leaky_relu, gelu, softmax, step, sign.
+def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
+    """w[i, k] gets g[i] * x[k], added up over the samples."""
+    return np.outer(g, x) if x.ndim == 1 else np.dot(rows(g).T, rows(x))
+
+
+# x @ w.T + b as one op, which makes one node in place of three. dot is a quicker @.
+linear = Op(
+    "linear",
+    lambda x, w, b: dot(x, w.T) + b,
+    lambda g, y, x, w, b: dot(g, w),
+    weight_share,
+    lambda g, y, x, w, b: g,  # b was repeated for each sample, so the engine adds these up
+)
+
+
+class Layer(Module):
+    """Neurons side by side, a = f(x @ weight.T + bias). Row i of `weight` is neuron i's.
+
+    f is a function, or identity, sigmoid, tanh, relu, leaky_relu, gelu, softmax, step or sign.
     """
+
+    has_neurons = True
 
     def __init__(
         self,
@@ -100,35 +86,61 @@ class Layer(Unit):
         seed: Seed = None,
         dtype: Any = np.float64,
     ) -> None:
-        shape = check_count("n_neurons", n_neurons), check_count("n_inputs", n_inputs)
-        super().__init__(shape, activation, seed, dtype)
-        if not bias:
-            self.bias = None
+        check_widths([n_inputs, n_neurons])
+        self.activation = known_activation(activation, n_neurons)
+        self.weight = random_weights((n_neurons, n_inputs), self.activation, seed, dtype)
+        self.bias: Any = Value(np.zeros(n_neurons, dtype)) if bias else None
 
     def weighted_sum(self, x: Any) -> Value:
+        """z = x @ weight.T + bias, before the activation."""
         inputs = as_input(x, self.weight.result)
         if self.bias is None:
             return inputs @ self.weight.T
-        return inputs.apply_op(more_ops.linear, (inputs, self.weight, self.bias))  # as one node
+        return inputs.apply_op(linear, (inputs, self.weight, self.bias))
+
+    def forward(self, x: Any) -> Value:
+        return activate(self.activation, self.weighted_sum(x))
 
     @property
     def neurons(self) -> tuple[Neuron, ...]:
         """Each row as a Neuron that shares the layer's weights and gradients."""
-        check_separable(self.activation)
-        return tuple(_LayerNeuron(self, row) for row in range(len(self.weight)))
+        from .views import NeuronView  # here, as it is a Neuron and so imports this file
+
+        return tuple(NeuronView(self, row) for row in range(len(self.weight)))
 
 
-class _LayerNeuron(Neuron):
-    """What `layer.neurons` holds. All that it has belongs to the layer."""
+class Sequential(Module):
+    """Modules, or functions of a Value, applied one after the other. They are in `layers`."""
 
-    def __init__(self, layer: Layer, row: int) -> None:
-        self.activation, self.weight = layer.activation, Row(layer.weight, row)
-        self.bias = None if layer.bias is None else Row(layer.bias, row)
+    def __init__(self, *layers: Callable[[Any], Any]) -> None:
+        self.layers = check_layers(layers)
+        self.data_schema = labels_known_to(layers[-1])  # which may have been trained already
 
-    def __setattr__(self, name: str, item: Any) -> None:
-        if name in ("weight", "bias", "activation"):
-            check_not_replaced(name, vars(self).get(name, item), item)
-        super().__setattr__(name, item)
+    def forward(self, x: Any) -> Any:
+        x = as_input_of(self.layers[0], x)
+        for layer in self.layers:
+            x = layer(x)
+        return x
 
-    def named_parameters(self) -> list[tuple[str, Value]]:
-        return [(name, x) for name, x in vars(self).items() if isinstance(x, Value)]
+
+class MLP(Sequential):
+    """A multi-layer perceptron. `MLP([2, 8, 1])` has 2 inputs, 8 hidden neurons and 1 output.
+
+    The hidden layers use `activation`, and the last one `output`: "sigmoid" for two classes,
+    "softmax" for more, and "identity" for numbers.
+    """
+
+    def __init__(
+        self,
+        sizes: Iterable[int],
+        activation: Activation = "tanh",
+        output: Activation = "identity",
+        *,
+        seed: Seed = None,
+        dtype: Any = np.float64,
+    ) -> None:
+        *hidden, last = itertools.pairwise(check_widths(sizes))  # each layer's inputs and neurons
+        known_activation(activation, n_neurons=2)  # also where no hidden layer will use it
+        rng = generator(seed)
+        layers = [Layer(*shape, activation, seed=rng, dtype=dtype) for shape in hidden]
+        super().__init__(*layers, Layer(*last, output, seed=rng, dtype=dtype))

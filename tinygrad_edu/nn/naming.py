@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import ops
-from ..value import Value, ancestry, more_ops
-
-ACTIVATION_OPS = (
-    ops.sigmoid, ops.tanh, more_ops.relu, more_ops.leaky_relu, more_ops.gelu, more_ops.softplus,
-    more_ops.softmax, more_ops.step, more_ops.sign,
-)  # fmt: skip
+from ..value import FACTS, Value, ancestry, more_ops
+from .layers import linear
 
 
 class FoundLayer(NamedTuple):
@@ -26,7 +22,7 @@ class FoundLayer(NamedTuple):
     @property
     def a(self) -> Value | None:
         """The activation of z, if it has one."""
-        if self.after is not None and self.after.op in ACTIVATION_OPS:
+        if self.after is not None and self.after.op in FACTS:
             return self.after
         return None
 
@@ -38,7 +34,7 @@ def find_layers(result: Value) -> list[FoundLayer]:
 
 def layers_among(nodes: Sequence[Value]) -> list[FoundLayer]:
     """As `find_layers`, for a caller that already has all of a graph's nodes, oldest first."""
-    products = [node for node in nodes if node.op in (more_ops.linear, ops.matmul) and node.inputs]
+    products = [node for node in nodes if node.op in (linear, ops.matmul) and node.inputs]
     if not products:
         return []
     goes_into = {x: node for node in reversed(nodes) for x in node.inputs}  # the first use counts
@@ -49,7 +45,7 @@ def layers_among(nodes: Sequence[Value]) -> list[FoundLayer]:
         if factors is None:
             continue
         x, weight = factors
-        bias = z.inputs[2] if z.op is more_ops.linear else None
+        bias = z.inputs[2] if z.op is linear else None
         if bias is None and z in goes_into and goes_into[z].op is ops.add:
             bias = next((term for term in goes_into[z].inputs if _is_held(term)), None)
             z = z if bias is None else goes_into[z]

@@ -140,11 +140,11 @@ class Perceptron:
         z = np.vecdot(np.ascontiguousarray(rows, float), self.weight) + self.bias
         return z[0] if single else z
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         """The class of one sample or of each row, in the labels that `fit` was given."""
         refuse_inside_grad(X, "predict")
         fired = self.fires(self.weighted_sum(X))
-        return np.asarray(self.classes[fired.astype(int)])
+        return self.classes[fired.astype(int)]
 
     def __repr__(self) -> str:
         if not self.errors:

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..value import Array, Shape
-from .module import Module, contents
+from .module import Module
+from .parts import contents
 from .standardize import Standardize
 
 ROWS = 16
@@ -17,7 +18,7 @@ def probe_rows(model: Module, sample_shape: Shape, whole: bool = False) -> Array
     rows = 2 * np.sin(np.arange(1.0, 1 + math.prod(shape)) ** 2).reshape(shape)
     if whole:
         return (rows > 0).astype(float)
-    scales = [part for _, part in contents([model]) if isinstance(part, Standardize)]
+    scales = list(contents([model], Standardize).values())
     if scales and scales[0].mean.shape == shape[-1:]:
         return np.asarray(scales[0].mean + scales[0].std * rows)
     return rows

@@ -20,6 +20,7 @@ class Standardize(Module):
     """
 
     dtype = FLOAT64
+    takes_rows = True
 
     def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
         given = as_rows(read_table(X))
@@ -38,9 +39,6 @@ class Standardize(Module):
             standardized = standardized.astype(self.dtype)
         standardized.label = "scaled x"
         return standardized
-
-    def _starts_with_a_layer(self) -> bool:
-        return True
 
     def _details(self) -> list[str]:
         return [f"{len(self.mean)} -> {len(self.mean)}"]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .layers import Sequential
 from .module import Module
-from .networks import Sequential
 
 
 def steps(model: Any) -> list[Any]:
@@ -15,7 +15,7 @@ def steps(model: Any) -> list[Any]:
 
 def computes_as(model: Any, kind: type[Module]) -> bool:
     """Whether model is of that kind, and nothing has changed what it computes."""
-    methods = "__call__", "forward", "weighted_sum", "activate"
+    methods = "__call__", "forward", "weighted_sum"
     if not isinstance(model, kind) or any(name in vars(model) for name in methods):
         return False
     return all(getattr(type(model), name, None) is getattr(kind, name, None) for name in methods)
