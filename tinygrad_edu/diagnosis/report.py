@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import ops
 from ..engine import backpropagate
 from ..nn import Module
 from ..nn.naming import find_layers
+from ..training import Loss
 from ..training.loop import History
-from ..training.objectives import Loss, Objective
+from ..training.objective import Objective
 from ..training.task import Task
-from ..value import Array, Value
+from ..value import FACTS, Array, Value
 from . import symptoms
 
 MAX_ROWS = 10_000
+ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
 LEARNED, FAR_WORSE = 0.25, 2  # losses, in units of the loss of ignoring the inputs
 
 REMEDIES = {
@@ -79,11 +82,10 @@ def diagnose(
             "Pass what fit returned, or History(loss=[...]) from a loop of your own."
         )
     fitted = isinstance(model, Module) and model.data_schema.sample_shape is not None
-    task = Task(model, X, y, loss, model.data_schema if fitted else None)
-    task.trial.check_weights_are_among(model.parameters())
-    rows = np.random.default_rng(0).permutation(len(task.X))[:MAX_ROWS]
-    output, error = task.evaluate(rows)
-    baseline = _baseline(task.objective, task.y[rows])
+    task = Task(model, X, y, loss, MAX_ROWS, model.data_schema if fitted else None)
+    task.check_weights_are_among(model.parameters())
+    output, targets = task.output, task.y[task.batch]
+    error, baseline = task.objective(output, targets), _baseline(task.objective, targets)
     # In a network that has learned, much that looks odd is no fault. A nan is stuck too.
     stuck = not error.item() < LEARNED * baseline
 
@@ -105,7 +107,7 @@ def _examine_network(task: Task, output: Value, loss: Value, stuck: bool) -> dic
     """The faults that show in one forward and one backward pass, each with its evidence."""
     layers, grads = find_layers(output), backpropagate(loss, loss.seed())
     found = dict(symptoms.of_inputs(layers, task))
-    found |= symptoms.of_targets(task, output, stuck)
+    found |= symptoms.of_targets(task, loss, stuck)
     found |= symptoms.of_parameters(task.model, grads)
     for layer in reversed(layers):  # the earliest layer has the last word
         found |= symptoms.of_layer(layer, layers, stuck)
@@ -117,11 +119,17 @@ def _examine_network(task: Task, output: Value, loss: Value, stuck: bool) -> dic
 
 def _baseline(objective: Objective, y: Array) -> float:
     """The loss of the best answer that ignores the inputs."""
-    row = objective.row_shape
+    row = objective.output.shape[1:]
     if y[0].size == np.prod(row):
         guess = y.mean(axis=0).reshape(row)
     elif y[0].size == np.prod(row[:-1]):  # class numbers
         guess = (y.reshape(-1, 1) == np.arange(row[-1])).mean(axis=0)
     else:  # only the user's own loss knows how these outputs and targets belong together
         guess = np.zeros(row)
-    return objective.constant_loss(guess, y).item()
+    answers = Value(np.broadcast_to(guess, (len(y), *row)))
+    if objective.op:  # by way of logits, as the model gives them
+        p = answers.clip(ALMOST_NEVER, 1 - ALMOST_NEVER)
+        answers = (p / (1 - p) if objective.op is ops.sigmoid else p).log()
+        if not objective.schema.logits_of:
+            answers = FACTS[objective.op].function(answers)
+    return objective(answers, y).item()

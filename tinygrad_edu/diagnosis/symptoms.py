@@ -12,23 +12,13 @@ from ..data.outputs import last_activation
 from ..nn import Module
 from ..nn.naming import FoundLayer
 from ..training.loop import History
-from ..training.targets import are_whole_rows
 from ..training.task import Task
-from ..value import Value, dense, more_ops
+from ..value import FACTS, Value, dense, more_ops
 
 Symptoms = Iterator[tuple[str, str]]
 
 # New weights suit numbers of about 1. Past these sizes, data is hard to learn.
 TOO_LARGE, TOO_SMALL = 10, 0.01
-# Past these sums, an activation has under 3 % of its greatest slope.
-FLAT_BEYOND = {ops.tanh: 2.5, ops.sigmoid: 5}
-RANGES = {
-    ops.tanh: (-1, 1),
-    ops.sigmoid: (0, 1),
-    more_ops.relu: (0, np.inf),
-    more_ops.softplus: (0, np.inf),
-    more_ops.gelu: (-0.17, np.inf),
-}
 OUT_OF_REACH = 0.01  # of the targets' variance
 MANY_DEAD, NEARLY_ALL, MOSTLY_FLAT = 0.5, 0.9, 0.7  # shares of a layer, or of the epochs
 LOPSIDED = 300  # times the gradient at the other end of the network
@@ -54,20 +44,20 @@ def of_inputs(layers: list[FoundLayer], task: Task) -> Symptoms:
         yield "unscaled inputs", f"column {column} arrives as {span}; weights suit about -1 to 1."
 
 
-def of_targets(task: Task, output: Value, stuck: bool) -> Symptoms:
+def of_targets(task: Task, loss: Value, stuck: bool) -> Symptoms:
     if task.has_classes:
         yield from _of_classes(task)
         return
-    y, op = task.y, last_activation(output)
+    y, op = task.y, last_activation(task.output)
     span = f"y runs from {y.min():.3g} to {y.max():.3g}"
     if np.sqrt((y**2).mean()) > TOO_LARGE:
         yield "unscaled targets", f"{span}; outputs start near 0."
     elif stuck and 0 < y.std() < TOO_SMALL:
         yield "unscaled targets", f"{span}; a step moves the outputs by far more."
-    if task.objective.loss is not losses.mse:  # another loss may want anything of its targets
+    if loss.op is not losses.squared_error:  # another loss may want anything of its targets
         return
-    if op in RANGES:
-        low, high = RANGES[op]
+    if op and op in FACTS and FACTS[op].span[0] > -np.inf:
+        low, high = FACTS[op].span
         # What even the best outputs would miss by, against what there is to learn.
         if ((y - y.clip(low, high)) ** 2).mean() > OUT_OF_REACH * y.var():
             yield "targets out of reach", f"{span}, but {op.name} gives {low:g} to {high:g}."
@@ -77,7 +67,7 @@ def of_targets(task: Task, output: Value, stuck: bool) -> Symptoms:
 
 def _of_classes(task: Task) -> Symptoms:
     classes: Any = task.schema.classes
-    one_hot = are_whole_rows(task.objective, task.y)
+    one_hot = task.objective.are_whole_rows(task.y)
     present = np.unique(task.y.argmax(axis=-1) if one_hot else task.y).astype(int)
     lacking = np.delete(classes, present)
     if len(present) == 1:
@@ -87,7 +77,7 @@ def _of_classes(task: Task) -> Symptoms:
 
 
 def of_parameters(model: Module, grads: dict[Value, Any]) -> Symptoms:
-    cut_off = [name for name, parameter in model.named_parameters() if parameter not in grads]
+    cut_off = [name for name, p in model.named_parameters() if p.requires_grad and p not in grads]
     if cut_off:
         yield "no gradient", f"the loss does not reach {', '.join(cut_off)}."
 
@@ -108,8 +98,8 @@ def of_layer(layer: FoundLayer, layers: list[FoundLayer], stuck: bool) -> Sympto
         spare = 0 if last else MANY_DEAD
         if dead and dead >= neurons * (spare if stuck else NEARLY_ALL):
             yield "dead relus", f"{dead} of the {neurons} neurons of {name} give 0 for every row."
-    if op in FLAT_BEYOND and stuck and not (last and op is ops.sigmoid):  # cross-entropy undoes it
-        flat = (abs(sums) > FLAT_BEYOND[op]).mean()
+    if op in FACTS and stuck and not (last and op is ops.sigmoid):  # cross-entropy undoes it
+        flat = (abs(sums) > FACTS[op].flat_beyond).mean()
         if flat > MOSTLY_FLAT:
             yield "saturated units", f"{flat:.0%} of the outputs of {name} have almost no slope."
 

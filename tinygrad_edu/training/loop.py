@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..data.tables import by_name, column_names
-from ..nn import Module, Seed
+from ..nn import Module
+from ..nn.state import Checkpoint
 from ..optim import SGD, Adam, Optimizer
-from ..support.checks import check_choice, check_count
+from ..support.checks import Seed, check_choice, check_count, generator
 from ..value import Array
-from .objectives import Loss
-from .recovery import Checkpoint, kept_whole, overflow
+from .graphs import Loss
+from .recovery import keeping_modes, kept_whole, overflow
 from .task import Task
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
@@ -60,33 +61,35 @@ def fit(
     batch_size: rows per step, shuffled by `seed`; None takes all rows at once.
     loss: a function of (output, target). By default a sigmoid output gets binary
         cross-entropy, a softmax output cross-entropy, and any other squared error.
-        Words in y reach it as class numbers.
+        Classes reach it as integers.
     validation: (X, y) to measure after each epoch and not to train on.
     progress: whether runs of over a second show a bar. By default they do on a terminal.
     on_epoch: called with the History after each epoch. Training stops if it returns True.
     """
     from tqdm import tqdm  # here, to keep `import tinygrad_edu` quick
 
-    task = Task(model, X, y, loss)
+    size = None if batch_size is None else check_count("batch_size", batch_size)
+    task = Task(model, X, y, loss, size)
     held_out = None if validation is None else _validation_task(task, y, validation, loss)
-    size = len(task.X) if batch_size is None else check_count("batch_size", batch_size)
-    rounds, rng = range(check_count("epochs", epochs)), np.random.default_rng(seed)
+    rounds, rng = range(check_count("epochs", epochs)), generator(seed)
     optimizer, history = _make_optimizer(optimizer, model, lr), History()
-    task.trial.check_weights_are_among([*model.parameters(), *optimizer.params])
+    task.check_weights_are_among([*model.parameters(), *optimizer.params])
     hide = None if progress is None else not progress
     with (
         kept_whole(model, optimizer, task.schema),
         tqdm(rounds, unit="epoch", delay=1, disable=hide) as bar,
     ):
         for _ in bar:
-            batches = _batches(len(task.X), size, rng)
+            batches = _batches(len(task.X), len(task.batch), rng)
             _train_epoch(task, optimizer, batches, history)
             if held_out:
                 _validate(held_out, history)
             if not bar.disable:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
-            if on_epoch and asks_to_stop(on_epoch(history)):
-                break
+            if on_epoch:
+                with keeping_modes(model):  # it may call model.eval() to measure something
+                    if asks_to_stop(on_epoch(history)):
+                        break
         _check_last_step(task, optimizer, batches[-1], history)
     return history
 
@@ -94,16 +97,16 @@ def fit(
 def _train_epoch(task: Task, optimizer: Optimizer, batches: list[Array], history: History) -> None:
     """The loop at the heart of all training, and a record of how it went."""
     model, X, y = task.model, task.X, task.y
-    total, outputs = 0.0, []
+    total, outputs, memory = 0.0, [], [*optimizer.params, optimizer.state]
     for batch in batches:
         output = model(X[batch])  # 1. predict
-        loss = task.loss(output, y[batch])  # 2. measure the error
+        loss = task.objective(output, y[batch])  # 2. measure the error
         total += loss.item() * len(batch)
         if not math.isfinite(total):
             raise overflow(loss, len(history.loss) + 1, optimizer)
         optimizer.zero_grad()  # 3. forget the last gradients
         loss.backward()  # 4. find the new ones
-        with Checkpoint(optimizer):  # so that Ctrl-C never leaves half a step
+        with Checkpoint(memory):  # so that Ctrl-C never leaves half a step
             optimizer.step()  # 5. move each weight downhill
         if task.has_classes:
             outputs.append(output.numbers)
@@ -124,7 +127,7 @@ def asks_to_stop(answer: Any) -> bool:
 
 
 def _validate(held_out: Task, history: History) -> None:
-    output, loss = held_out.evaluate(np.arange(len(held_out.X)))
+    output, loss = held_out.evaluate(held_out.batch)
     history.val_loss.append(loss.item())
     if held_out.has_classes:
         history.val_accuracy.append(held_out.accuracy([output.numbers], held_out.y))
@@ -168,4 +171,4 @@ def _validation_task(task: Task, y: Any, validation: Any, loss: Loss | None) -> 
     X_val, y_val = validation
     if hasattr(y_val, "columns") and len(y_val.columns) > 1:
         y_val = by_name(column_names(y), y_val)
-    return Task(task.model, X_val, y_val, loss, task.schema, "validation ")
+    return Task(task.model, X_val, y_val, loss, schema=task.schema, role="validation ")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...support.text import counted, number
-from ...training.objectives import Loss
+from ...training import Loss
 from ...value import Array
 from ..diagram import Diagram
 from ..labels import BLUE, GREEN, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, label, text

@@ -8,7 +8,7 @@ import numpy as np
 from ...support.checks import check_rate
 from ...support.text import number
 from ...teaching.arithmetic import digits_to_show, equals
-from ...training.objectives import Loss
+from ...training import Loss
 from ..page.page import Slide, Walkthrough, line, page
 from . import loss_words, words
 from .layout import Layout

@@ -35,7 +35,7 @@ def activation(column: Column, j: int) -> str:
     arithmetic = equals(output)
     if _is_one_op(column):
         arithmetic = worked_op(column.output, [column.sums[j]], output)
-    return line(f"{name} = {column.layer.activation_name}(z)", arithmetic)
+    return line(f"{name} = {column.activation_name}(z)", arithmetic)
 
 
 def softmax(column: Column, shown: int) -> list[str]:
@@ -58,7 +58,7 @@ def delta(run: Run, c: int, j: int) -> list[str]:
     column, name = run.columns[c], run.columns[c].names[j]
     result = run.gradient(column.z)[j]
     if column is run.columns[-1] and column.output not in run.gradients:
-        remark = f"The slopes of the loss and of {column.layer.activation_name} cancel to this:"
+        remark = f"The slopes of the loss and of {column.activation_name} cancel to this:"
         return [line(remark), loss_words.slope(run, "δ", j)]
     back = run.gradient(column.output)
     lines = [_comes_back(run, c, j)]
@@ -112,7 +112,7 @@ def _slope(column: Column, j: int) -> tuple[Any, str]:
     a, z = column.output, column.z
     passed_back = backpropagate(a, np.ones(a.shape, a.dtype)).get(z, np.zeros(z.shape))
     slope = np.ravel(dense(passed_back))[j]
-    words, arithmetic = f"slope of {column.layer.activation_name}", equals(slope)
+    words, arithmetic = f"slope of {column.activation_name}", equals(slope)
     if _is_one_op(column):
         formula = slopes(a, {a: column.names[j], z: "z"})[0].formula
         words += f" = {formula}" if formula else ""
