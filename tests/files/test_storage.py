@@ -31,7 +31,7 @@ from tinygrad_edu import (
     save,
 )
 from tinygrad_edu.files.storage import checksum
-from tinygrad_edu.nn.activations import ACTIVATIONS
+from tinygrad_edu.value import ACTIVATIONS
 
 X, Y = datasets.moons(20)
 

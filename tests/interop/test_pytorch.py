@@ -32,7 +32,9 @@ def assert_agree(model, net, dtype):
     (theirs**2).sum().backward()
     trainable = [p for p in net.parameters() if p.requires_grad]
     assert model.num_parameters() == sum(p.numel() for p in trainable)
-    for mine, other in zip(model.parameters(), trainable, strict=True):
+    for mine, other in zip(
+        [p for p in model.parameters() if p.requires_grad], trainable, strict=True
+    ):
         assert_allclose(np.ravel(mine.grad), other.grad.ravel(), **tolerance)
 
 

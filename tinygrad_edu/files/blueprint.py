@@ -6,13 +6,13 @@ import numpy as np
 
 from ..data.outputs import evaluate
 from ..data.schema import Schema
-from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit
+from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize
 from ..nn.activations import activation_name
-from ..nn.module import contents
+from ..nn.parts import contents, modules_of
 from ..nn.probe import probe_rows
-from ..nn.state import State, slots
+from ..nn.state import Checkpoint, state_of
 from ..value import Array, Value
-from .encoding import encode, holds_numbers
+from .encoding import encode, holds_numbers, slots
 
 Entry = dict[str, Any]  # one module, ready for JSON
 BUILT_IN = {kind.__name__: kind for kind in (Neuron, Layer, Sequential, MLP, Standardize, Dropout)}
@@ -23,6 +23,7 @@ class Blueprint(NamedTuple):
     modules: dict[str, Entry]  # by path, as is all the rest
     tensors: dict[str, Array]
     frozen: list[str]
+    constants: list[str]  # those of `frozen` that were never trainable
     held: dict[str, Any]  # the numbers that are no weights
     probe: Entry | None  # what the model put out for some made-up rows
 
@@ -41,20 +42,17 @@ def describe(model: Module) -> Blueprint:
     for slot in slots(model):
         if slot.path not in described and holds_numbers(slot):
             held[slot.path] = encode(slot.item, slot.path, tensors)
-    frozen = [name for name, x in leaves_of(model).items() if not x.requires_grad]
-    return Blueprint(modules, tensors, frozen, held, _probe(model))
+    frozen = {name: x for name, x in leaves_of(model).items() if not x.requires_grad}
+    constants = [name for name, x in frozen.items() if not x.is_frozen]
+    return Blueprint(modules, tensors, list(frozen), constants, held, _probe(model))
 
 
 def join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def modules_of(model: Module) -> dict[str, Module]:
-    return {path: x for path, x in [("", model), *contents(model)] if isinstance(x, Module)}
-
-
 def leaves_of(model: Module) -> dict[str, Value]:
-    return {path: x for path, x in contents(model) if isinstance(x, Value) and x.is_leaf}
+    return {path: x for path, x in contents(model, Value).items() if x.is_leaf}
 
 
 def weights_of(model: Module) -> dict[str, Array]:
@@ -76,11 +74,11 @@ def describe_modules(model: Module) -> dict[str, Entry]:
 def _describe(part: Module, paths: dict[int, str]) -> Entry:
     entry: Entry = {"type": type(part).__name__, "training": part.training}
     entry |= _describe_schema(part.data_schema)
-    if isinstance(part, Unit):
+    if isinstance(part, Layer | Neuron):
         entry |= {"weight": paths.get(id(part.weight)), "bias": paths.get(id(part.bias))}
         entry["activation"] = part.activation
         if callable(part.activation):
-            entry |= {"activation": None, "functions": [part.activation_name]}
+            entry |= {"activation": None, "functions": [activation_name(part.activation)]}
     elif isinstance(part, Sequential):
         entry["layers"] = [paths.get(id(layer)) for layer in part.layers]
         if None in entry["layers"]:
@@ -97,12 +95,12 @@ def _is_customized(part: Module, paths: dict[int, str]) -> bool:
     """Whether a module is more than a built-in one with the usual parts."""
     if type(part) not in BUILT_IN.values() or "forward" in vars(part):
         return True
-    if isinstance(part, Unit):
+    if isinstance(part, Layer | Neuron):
         computed = [x for x in (part.weight, part.bias) if x is not None and id(x) not in paths]
         if computed:  # such as another layer's weight.T
             return True
     extras = [item for name, item in vars(part).items() if name not in ("weight", "bias", "layers")]
-    return any(id(inner) in paths for _, inner in contents(extras))
+    return any(id(inner) in paths for inner in contents(extras).values())
 
 
 def _describe_schema(schema: Schema) -> Entry:
@@ -133,7 +131,7 @@ def _probe(model: Module) -> Entry | None:
 
 def run_probe(model: Module, probe: Entry) -> Array | None:
     """Some of the model's outputs for the probe's rows, or None if it cannot take them."""
-    rows, before = probe_rows(model, probe["shape"], probe["whole"]), State(model)
+    rows, before = probe_rows(model, probe["shape"], probe["whole"]), Checkpoint(state_of(model))
     try:
         with np.errstate(all="ignore"):
             outputs = evaluate(model, rows)[0].ravel()

@@ -6,19 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from ..nn.state import Slot, flatten
+from ..nn import Module
+from ..nn.parts import CONTAINERS, Slot, walk
 from ..optim import Optimizer
 from ..training.loop import History
-from ..value import Array, Value
+from ..value import Array, Value, ancestry
 
-_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
+_BOOKKEEPING = "data_schema", "_training"
+_ENCODED: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
+
+
+def slots(model: Module) -> list[Slot]:
+    """Every place in a model that holds no weight, module or code, however deep."""
+    parameters = set(model.parameters())
+
+    def is_part(x: Any) -> bool:
+        if isinstance(x, Value):  # what is computed from the weights is not saved either
+            return x.is_leaf or not parameters.isdisjoint(ancestry(x))
+        return callable(x)
+
+    def has_parts(item: Any) -> bool:
+        return any(map(is_part, _flatten(item)))
+
+    found = walk(model, object, enters=has_parts)
+    return [slot for slot in found if slot.key not in _BOOKKEEPING and not has_parts(slot.item)]
+
+
+def _flatten(item: Any) -> list[Any]:
+    """The item, and what is inside it if it is a list, a dict or their like."""
+    return [slot.item for slot in walk([item], object, lambda x: isinstance(x, CONTAINERS))]
 
 
 def holds_numbers(slot: Slot) -> bool:
     """Whether a slot has to be saved. One that could not be filled in again is refused."""
-    if not any(map(_has_numbers, flatten(slot.item))):
+    if not any(map(_has_numbers, _flatten(slot.item))):
         return False
-    if not isinstance(slot.holder, tuple):
+    if not isinstance(slot.holder, tuple | set):
         return True
     if isinstance(slot.item, int):
         return False  # a setting beside its layer, such as a width
@@ -35,7 +58,7 @@ def _has_numbers(item: Any) -> bool:
         return any(isinstance(cell, Number | np.bool_) for cell in np.asarray(item).flat)
     if isinstance(item, Optimizer | History | ModuleType):  # which no prediction depends on
         return False
-    inside = flatten(getattr(item, "__dict__", {}))
+    inside = _flatten(getattr(item, "__dict__", {}))
     return any(isinstance(x, float | np.ndarray | Value) for x in inside)
 
 
@@ -51,7 +74,7 @@ def encode(item: Any, name: str, tensors: dict[str, Array]) -> Any:
     if (type(item) is np.ndarray or isinstance(item, np.generic)) and item.dtype.kind in "biuf":
         tensors[name] = np.asarray(item)
         return {"array" if type(item) is np.ndarray else "scalar": name}
-    if type(item) in _CONTAINERS.values():
+    if type(item) in _ENCODED.values():
         inner = item.items() if isinstance(item, dict) else item
         encoded = [encode(x, f"{name}.{i}", tensors) for i, x in enumerate(inner)]
         return {type(item).__name__: encoded}
@@ -66,8 +89,8 @@ def decode(encoded: Any, tensors: dict[str, Array]) -> Any:
     if not isinstance(encoded, dict):
         return encoded
     ((kind, content),) = encoded.items()
-    if kind in _CONTAINERS:
-        return _CONTAINERS[kind](decode(x, tensors) for x in content)
+    if kind in _ENCODED:
+        return _ENCODED[kind](decode(x, tensors) for x in content)
     array = tensors.pop(content)
     if kind == "constant":
         return Value(array, requires_grad=False)

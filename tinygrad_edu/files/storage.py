@@ -17,6 +17,7 @@ from .rebuilding import fill, rebuild
 
 FORMAT, VERSION = "tinygrad_edu", 2
 MAX_MODULES = 10_000
+_JSON = "modules", "frozen", "constants", "held", "probe"  # keys of the metadata
 
 
 def save(model: Module, path: FilePath) -> None:
@@ -38,7 +39,7 @@ def save(model: Module, path: FilePath) -> None:
     # safetensors takes each array's memory as it lies, so that must be row by row.
     tensors = {name: np.asarray(x, order="C") for name, x in blueprint.tensors.items()}
     metadata = {"format": FORMAT, "version": str(VERSION)}
-    for key in "modules", "frozen", "held", "probe":
+    for key in _JSON:
         metadata[key] = json.dumps(getattr(blueprint, key))
     metadata["checksum"] = checksum(metadata, tensors)
     try:
@@ -98,16 +99,14 @@ def _read(file: Path) -> Blueprint:
         modules = json.loads(metadata["modules"])
         _check_size(modules, [stored.get_slice(name).get_shape() for name in names])
         tensors = {name: stored.get_tensor(name) for name in names}
-    frozen = json.loads(metadata["frozen"])
-    if metadata["version"] == "1" and "checksum" not in metadata:
-        return Blueprint(modules, tensors, frozen, held={}, probe=None)
-    if metadata.get("checksum") != checksum(metadata, tensors):
+    is_signed = metadata["version"] != "1" or "checksum" in metadata
+    if is_signed and metadata.get("checksum") != checksum(metadata, tensors):
         raise ValueError(
             f"Expected {file} to match its checksum, got other contents: it is damaged, or was "
             "edited. Copy it again, or save the model again."
         )
-    held, probe = json.loads(metadata["held"]), json.loads(metadata["probe"])
-    return Blueprint(modules, tensors, frozen, held, probe)
+    texts = {"constants": "[]", "held": "{}", "probe": "null"} | metadata  # older files lack these
+    return Blueprint(tensors=tensors, **{key: json.loads(texts[key]) for key in _JSON})
 
 
 def _check_format(metadata: dict[str, str]) -> None:

@@ -1,7 +1,8 @@
 """Carry a network to PyTorch and back. Both ways check that the numbers stay the same."""
 
+import functools
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,17 @@ except ModuleNotFoundError as error:
         'This needs PyTorch. In the tinygrad_edu folder, run: pip install ".[torch]"'
     ) from error
 
-from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, Unit, evaluating
-from ..nn.activations import ACTIVATIONS, name_if_built_in
+from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, evaluating
+from ..nn.activations import activation_name, name_if_built_in
 from ..nn.probe import agree, probe_rows
 from ..nn.structure import computes_as, steps
-from ..value import Array, Value, set_recording
+from ..value import ACTIVATIONS, Array, Value, set_recording
 
-_ACTIVATIONS: dict[Any, Callable[[], nn.Module]] = {
-    "sigmoid": nn.Sigmoid,
-    "tanh": nn.Tanh,
-    "relu": nn.ReLU,
-    "leaky_relu": nn.LeakyReLU,
-    "gelu": lambda: nn.GELU(approximate="tanh"),
-    "softmax": lambda: nn.Softmax(dim=-1),
+# For each activation that PyTorch has too, what makes its module.
+_ACTIVATIONS = {
+    name: functools.partial(getattr(nn, facts.in_torch[0]), *facts.in_torch[1:])
+    for name, facts in ACTIVATIONS.items()
+    if facts.in_torch
 }
 TOLERANCE = {torch.float32: 1e-3, torch.float64: 1e-6}  # of the largest output
 
@@ -38,7 +37,7 @@ def to_torch(model: Module) -> nn.Sequential:
     result gains a last axis of width 1.
     """
     parts, net = steps(model), nn.Sequential()
-    dtypes = [part.weight.dtype for part in parts if isinstance(part, Unit)]
+    dtypes = [part.weight.dtype for part in parts if isinstance(part, Layer | Neuron)]
     copies: dict[Value, nn.Parameter] = {}  # shared weights stay shared
     net.training = getattr(model, "training", True)
     for i, part in enumerate(parts):
@@ -62,7 +61,7 @@ def _twins(part: Any, copies: dict[Value, nn.Parameter]) -> list[nn.Module]:
     activation, name = name_if_built_in(part), getattr(part, "__name__", type(part).__name__)
     if computes_as(part, Layer) or computes_as(part, Neuron):
         twins.append(_linear(part.weight, part.bias, copies))
-        activation, name = part.activation, part.activation_name
+        activation, name = part.activation, activation_name(part.activation)
     if activation in _ACTIVATIONS:
         twins.append(_ACTIVATIONS[activation]())
     elif activation != "identity":
@@ -105,11 +104,13 @@ def from_torch(net: nn.Module) -> Sequential:
     def copy(x: torch.Tensor) -> Value:
         if x.dtype not in (torch.float32, torch.float64):
             raise ValueError(f"Expected float32 or float64, got {x.dtype}. Call net.float() first.")
-        return copies.setdefault(x, Value(x.numpy(force=True), requires_grad=x.requires_grad))
+        weight = Value(x.numpy(force=True))
+        weight.requires_grad = x.requires_grad  # frozen, and no constant
+        return copies.setdefault(x, weight)
 
     for part in _flatten(net):
         if type(part) is nn.Linear:
-            layer = Layer(1, 1, "identity").train(part.training)
+            layer = Layer(1, 1, "identity", seed=0).train(part.training)
             layer.weight = copy(part.weight)
             layer.bias = None if part.bias is None else copy(part.bias)
             layers.append(layer)
@@ -118,7 +119,7 @@ def from_torch(net: nn.Module) -> Sequential:
         elif layers and getattr(layers[-1], "activation", None) == "identity":
             layers[-1].activation = _activation_name(part)
         else:
-            layers.append(ACTIVATIONS[_activation_name(part)])
+            layers.append(ACTIVATIONS[_activation_name(part)].function)
     model = Sequential(*layers)
     model.training = net.training
     _check_same(model, net, "Remove the hook or patch that changes what its layers compute.")
@@ -172,7 +173,7 @@ def _width(model: Sequential) -> int:
     for layer in model.layers:
         if isinstance(layer, Standardize):
             return len(layer.mean)
-        if isinstance(layer, Unit):
+        if isinstance(layer, Layer | Neuron):
             return layer.weight.shape[-1]
     return 3  # activations alone take any
 

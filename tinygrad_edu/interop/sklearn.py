@@ -18,12 +18,12 @@ except ModuleNotFoundError as error:
 
 from ..data.labels import read_labels
 from ..data.schema import Schema
+from ..losses import binary_cross_entropy_with_logits, cross_entropy
 from ..nn import MLP
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice, check_count, check_rate
 from ..training import History, fit
-from ..training.objectives import sigmoid_loss, softmax_loss
-from ..value import Array, Op, Value
+from ..value import Array, Op, Value, logits_behind
 
 _PENALTY = Op(
     "penalty",
@@ -93,12 +93,12 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _train(self, model: MLP, X: Array, numbers: Array, rng: np.random.Generator) -> History:
         weights, lr = [layer.weight for layer in model.layers], self.learning_rate_init
-        error = sigmoid_loss if model.layers[-1].activation == "sigmoid" else softmax_loss
+        error = binary_cross_entropy_with_logits if numbers.max() == 1 else cross_entropy
         best, stale = np.inf, 0
 
         def loss(output: Value, target: Array) -> Value:
             penalty: Value = _PENALTY(weights, self.alpha / len(target))
-            return error(output, target) + penalty
+            return error(logits_behind(output), target) + penalty
 
         def has_settled(history: History) -> bool:
             nonlocal best, stale
@@ -137,7 +137,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each layer's biases, also read-only."""
         return tuple(layer.bias.numbers for layer in self.model_.layers)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """For each row, the probability of each of `classes_`."""
         check_is_fitted(self)
         return self.model_.predict_proba(validate_data(self, X, reset=False))
