@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..support.checks import Seed, check_rate, generator
-from ..value import Value, as_value
+from ..value import Value, as_value, refuse_while_writing
 from .module import Module
 
 
@@ -25,6 +25,7 @@ class Dropout(Module):
         inputs = as_value(x, label="x")
         if not self.training:
             return inputs
+        refuse_while_writing("Dropout")
         mask = (self.rng.random(inputs.shape) >= self.p).astype(inputs.dtype)
         if self.p < 1:
             mask /= 1 - self.p

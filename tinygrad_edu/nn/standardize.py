@@ -7,7 +7,7 @@ import numpy as np
 from ..data.schema import Schema
 from ..data.tables import as_rows, column_names, read_table
 from ..support.operands import as_input
-from ..value import FLOAT64, Value, float_dtype
+from ..value import FLOAT64, Value, as_value, float_dtype
 from .module import Module
 
 
@@ -34,7 +34,8 @@ class Standardize(Module):
         self.std[constant] = self.std[constant].clip(min=1)
 
     def forward(self, x: Any) -> Value:
-        standardized: Value = (as_input(x, self.mean) - self.mean) / self.std
+        mean, std = as_value(self.mean, label="mean"), as_value(self.std, label="std")
+        standardized = (as_input(x, self.mean) - mean) / std
         if standardized.dtype != self.dtype:
             standardized = standardized.astype(self.dtype)
         standardized.label = "scaled x"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import ops
-from ..value import Array, Shape, Value, as_value, origin, stacked, to_floats, writing
+from ..value import Array, Shape, StandIn, Value, as_value, origin, stacked, to_floats, writing
 from .text import counted
 
 # This close to 1, a probability has lost half the digits of 1 - p to rounding.
@@ -42,14 +42,16 @@ def as_pair(prediction: Any, target: Any) -> tuple[Value, Value]:
         )
     if wanted == given:
         return p, t
-    if t.requires_grad or writing.get():
+    if t.requires_grad or _is_followed(target):
         return p, t.reshape(wanted)
     return p, as_value(t.numbers.reshape(wanted), t.dtype, t.label)  # plain data needs no step
 
 
-def as_classes(target: Any, z: Value) -> Array:
+def as_classes(target: Any, z: Value) -> Any:
     """One whole number for each row of the scores z."""
-    numbers, shape = np.asarray(stacked(target)), z.result.shape
+    is_followed = _is_followed(target)
+    classes: Any = as_value(target, label="target") if is_followed else np.asarray(stacked(target))
+    numbers, shape = classes.numbers if is_followed else classes, z.result.shape
     if not shape or shape[-1] < 2 or 0 in shape:
         raise ValueError(
             f"Expected scores of shape (n, classes) for 2 or more classes, got {shape}. "
@@ -71,7 +73,13 @@ def as_classes(target: Any, z: Value) -> Array:
             f"Expected class numbers 0 to {shape[-1] - 1}, got {culprit:g}. "
             "Number the classes from 0, and give the model one output per class."
         )
-    return numbers.reshape(shape[:-1])
+    classes = classes if is_followed else numbers
+    return classes if classes.shape == shape[:-1] else classes.reshape(shape[:-1])
+
+
+def _is_followed(target: Any) -> bool:
+    """Whether to_code follows how it was computed, so that its numbers alone will not do."""
+    return bool(writing.get()) and isinstance(stacked(target), (Value, StandIn))
 
 
 def check_probabilities(p: Value, t: Value) -> None:
@@ -94,7 +102,7 @@ def is_saturated_sigmoid(p: Value) -> bool:
     if origin(p) is not ops.sigmoid:
         return False
     low, high = _extremes(p.result)
-    return min(low, 1 - high) < _SATURATED[p.result.dtype] or writing.get()
+    return min(low, 1 - high) < _SATURATED[p.result.dtype] or bool(writing.get())
 
 
 def _check_unit_range(x: Value, what: str, remedy: str) -> None:

@@ -12,14 +12,14 @@ def comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """A method such as `<`, which gives plain booleans."""
 
     def method(x: Any, other: Any) -> Any:
-        result = compare(x.numbers, numbers_of(other))
+        result = compare(numbers_of(x), numbers_of(other))
         return bool(result) if isinstance(result, np.bool_) else result
 
     return method
 
 
 def as_bool(x: Any) -> bool:
-    return bool(x.numbers)
+    return bool(numbers_of(x))
 
 
 def as_float(x: Any) -> float:

@@ -9,7 +9,19 @@ from typing import Any
 recording: ContextVar[Any] = ContextVar("recording", default=True)  # or False, or an inspector
 updating = ContextVar("updating", default=False)  # whether `p -= ...` changes a leaf in place
 differentiating = ContextVar("differentiating", default=False)  # inside the f of grad(f)
-writing = ContextVar("writing", default=False)  # inside the f of to_code(f)
+writing = ContextVar[Any]("writing", default=None)  # inside the f of to_code(f), its Writer
+
+
+class StandIn:
+    """What to_code hands out in place of an array, to follow what is done with it."""
+
+    variable: str  # what the code calls it
+
+
+def refuse_while_writing(step: str) -> None:
+    """For a step that a StandIn cannot follow, so that code would keep this run's numbers."""
+    if writer := writing.get():
+        writer.refuse(step)
 
 
 @contextlib.contextmanager
