@@ -210,9 +210,9 @@ def explain(n):
     return lambda: str(tg.explain(y))
 
 
-def written_and_run(y):
+def written_and_run(f):
     def work():
-        code = tg.to_code(y)
+        code = tg.to_code(f)
         code.function(**code.inputs)
 
     return work
@@ -220,24 +220,25 @@ def written_and_run(y):
 
 @feature(10, 500)
 def to_code_of_a_chain(n):
-    return written_and_run(long_chain(n))
+    return written_and_run(lambda: long_chain(n))
 
 
 @feature(10, 500)
 def to_code_by_parameters(n):
-    return written_and_run(tg.stack([Value(1.0) for _ in range(n)]).sin().sum())
+    leaves = [Value(1.0) for _ in range(n)]
+    return written_and_run(lambda: tg.stack(leaves).sin().sum())
 
 
 @feature(10, 100)
 def to_code_of_indexing_in_a_loop(n):
     x = Value(numbers(n, 2))
-    return written_and_run(sum(x[i, 0] * x[i, 1] for i in range(n)))
+    return written_and_run(lambda: sum(x[i, 0] * x[i, 1] for i in range(n)))
 
 
 @feature(4, 1000)
 def to_code_by_width(n):
-    X, y = datasets.moons(16)
-    return written_and_run(losses.binary_cross_entropy(classifier(n)(X), y))
+    model, (X, y) = classifier(n), datasets.moons(16)
+    return written_and_run(lambda: losses.binary_cross_entropy(model(X), y))
 
 
 @feature(10, 10_000, limit=5)

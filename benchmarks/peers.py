@@ -66,7 +66,7 @@ def scalar_network(Value):
     ]
     weights = [w for layer in layers for neuron in layer for w in neuron]
 
-    def run():
+    def forward():
         loss = 0
         for *row, target in rows:
             x = [Value(number) for number in row]
@@ -74,11 +74,16 @@ def scalar_network(Value):
                 z = [sum((w * a for w, a in zip(ws, x, strict=True)), b) for b, *ws in layer]
                 x = [item.relu() for item in z]
             loss = loss + (z[0] - target) ** 2
+        return loss
+
+    def run():
+        loss = forward()
         for w in weights:
             w.grad = 0
         loss.backward()
         return loss, [weights[0].grad, weights[-1].grad]
 
+    run.forward = forward  # for to_code
     return run
 
 
@@ -117,7 +122,8 @@ def written_out():
     sides = {"ours": transformer.written_out(), "PyTorch": transformer.pytorch()}
     compare_training(transformer.TITLE, sides)
 
-    code, theirs = tg.to_code(scalar_network(tg.Value)()[0]), scalar_network(micrograd.engine.Value)
+    ours, theirs = scalar_network(tg.Value), scalar_network(micrograd.engine.Value)
+    code = tg.to_code(ours.forward)
     sides = {"ours": lambda: code.function(**code.inputs), "micrograd": theirs}
     (value, gradients), (loss, expected) = (run() for run in sides.values())
     assert_allclose(value, loss.data)

@@ -41,7 +41,7 @@ def both_ways(f, x):
 
 def numpy_alone(f, data):
     """The same NumPy calls with no engine around them: the op as to_code writes it out."""
-    code = tg.to_code(f(Value(data)).sum())
+    code = tg.to_code(lambda x: f(x).sum(), Value(data))
     return lambda: code.function(**code.inputs)
 
 

@@ -72,7 +72,8 @@ def ours(net):
 
 
 def written_out(net):
-    return code_loop(to_code(getattr(losses, net.loss)(net.model()(net.X), net.y)))
+    model, loss = net.model(), getattr(losses, net.loss)
+    return code_loop(to_code(lambda: loss(model(net.X), net.y)))
 
 
 def code_loop(code):

@@ -64,7 +64,8 @@ def ours():
 
 def written_out():
     model = our_model([Value(w) for w in start()])
-    return steps.code_loop(to_code(losses.cross_entropy(model(TEXT[:, :-1]), TEXT[:, 1:].ravel())))
+    text, following = TEXT[:, :-1], TEXT[:, 1:].ravel()
+    return steps.code_loop(to_code(lambda: losses.cross_entropy(model(text), following)))
 
 
 def pytorch():

@@ -3,14 +3,14 @@
 import time
 from pathlib import Path
 
-from tinygrad_edu import MLP, SGD, datasets, losses, to_code
+from tinygrad_edu import MLP, SGD, Value, datasets, losses, to_code
 
 out = Path("output/written_out")
 X, y = datasets.gate("xor")
 STEPS, RATE = 5000, 0.1
 
 model = MLP([2, 4, 1], seed=0)
-code = to_code(losses.mse(model(X), y))
+code = to_code(lambda: losses.mse(model(X), y))
 print("XOR's loss and gradients in plain NumPy. d_w1 is dL/dw1, and the comments are shapes.\n")
 print(code)
 print("Read Backward against Forward: the same steps from last to first, each by its own rule.")
@@ -39,11 +39,20 @@ print("""
 The engine records and walks the same graph at every step. The code has only the arithmetic.
 That is what a just-in-time compiler (JIT) such as jax.jit does: it records your function once,
 writes the steps down, and from then on runs those. It also turns them into machine code.
-The price is the same too. Only the recorded steps are there, not the `if` or the loop that
-chose them, and other shapes need a new recording:""")
+The price is the same too. Other shapes need a new recording:""")
 try:
     function(**inputs | {"x": X[:3]})
 except ValueError as error:
     print(f"  {error}")
+
+print("And an `if` on a Value would keep the branch of that one run, so it is refused:")
+x = Value([1.0, -2.0, 3.0], "x")
+try:
+    to_code(lambda x: sum(item for item in x if item > 0), x)
+except TypeError as error:
+    print(f"  {error}")
+positives = to_code(lambda x: (x * (x > 0)).sum(), x)
+total, _ = positives.function(x=[5, 7, -1])
+print(f"A mask is a step like any other: the positives of [5, 7, -1] add up to {total:g}.")
 
 print(f"\nThe code needs only NumPy. It is in {code.save(out / 'xor_step.py').resolve()}")

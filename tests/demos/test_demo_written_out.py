@@ -8,3 +8,5 @@ def test_written_out(run):
     assert max(engine, code) < 1e-6
     assert numbers("differ by #", text.replace("e+00", ""))[0] < 1e-10
     assert "Expected x of shape (4, 2), got (3, 2)" in text
+    assert "got an `if`" in text
+    assert numbers("add up to #", text) == [12]

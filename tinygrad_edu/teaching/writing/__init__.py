@@ -1,5 +1,8 @@
-"""Writing the ops down, for `to_code` and for the pictures' formulas. Start with code.py.
+"""Writing the ops down, for `to_code` and for the pictures' formulas. Read in this order:
 
-passes.py runs both passes again on Symbols, which note what is done to them on a Sheet of
-Terms. writer.py leaves out what changes nothing, and listing.py lays out the lines.
+tracer.py    a stand-in for an array, which notes each step as a piece of NumPy code
+spelling.py  how numbers, indices and functions look in that code
+passes.py    both passes of a graph, run on Tracers
+listing.py   from the pieces to lines
+code.py      `to_code` itself
 """

@@ -1,0 +1,31 @@
+"""The steps that code could not repeat for other numbers, and what to write instead."""
+
+from typing import NoReturn
+
+REFUSED = {
+    "if": "an `if`, `and` or `or` on a Value. Write where(x > 0, a, b), and join masks with & or |",
+    "data": ".data. Use x.detach() for a constant, and change data outside the function",
+    "item": ".item(), float() or the like. Keep it a Value: x.detach() is a constant",
+    "tolist": ".tolist(). Keep it a Value: x.detach() is a constant",
+    "argmax": "argmax(). Use x.max() or the mask x == x.max(), or pass the indices in",
+    "argmin": "argmin(). Use x.min() or the mask x == x.min(), or pass the indices in",
+    "grad": ".grad. Use grad(f)(x) for a derivative",
+    "pickle": "a copy of a Value. Use x.detach() for a constant",
+    "predict": "predict. Call model(x) under no_grad",
+    "asarray": "np.array(x), Value(x) or plain[x] of an x that varies. Use x as it is, and "
+    "index a constant: Value(plain, requires_grad=False)[x]",
+    "selection": "a selection whose size depends on the numbers, such as x[x > 0]. Keep the "
+    "shape: write where(x > 0, x, 0)",
+    "write": "a change to an array in place. Make a new one, as with a = a + b or np.where",
+    "bool": "~ or + on comparisons of scalars, which Python takes for the number 1 or 0. Write "
+    "the opposite comparison for ~, and 1 * (x > 0) to count",
+    "Dropout": "Dropout in training, which draws a new mask each time. Call model.eval() first",
+    "random": "other numbers from a second run. Draw random numbers outside, and pass them in",
+    "outside": "a result that was computed before the function ran. Move the lines that compute "
+    "it into the function",
+    "change": "data that was changed while the function ran. Use a new Value for the new numbers",
+}
+
+
+def refuse(step: str) -> NoReturn:
+    raise TypeError(f"Expected steps that to_code can repeat for any numbers, got {REFUSED[step]}.")
