@@ -36,9 +36,10 @@ print(plt.gcf().axes[1].get_title())
 """
 UNUSABLE_TABLES = """
 tables["wide"] = [[1, 2, 3], [4, 5, 6]], [0, 1]
+tables["one-hot"] = [[1, 2], [4, 5]], np.eye(2)
 tables["holed"] = [[1, 2], [4, np.nan]], [0, 1]
 tables["prices"] = datasets.moons()[0], [f"${i}" for i in range(200)]
-for name in "wide", "holed", "prices":
+for name in "wide", "one-hot", "holed", "prices":
     playground(name, 1, 8, "tanh", 0.03, 10)
 """
 CHECKED_ENGINE = """
@@ -106,8 +107,9 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
     assert printed(own).endswith("199 of 200 rows right\n")
 
     assert {output.get("name") for output in unusable.outputs} == {"stdout"}  # no figure either
-    wide, holed, prices = printed(unusable).splitlines()
-    assert "two columns" in wide and "nan in row 1" in holed and "30 classes" in prices
+    wide, one_hot, holed, prices = printed(unusable).splitlines()
+    assert "two columns" in wide and "one label a row" in one_hot
+    assert "nan in row 1" in holed and "30 classes" in prices
 
     report = checked.outputs[-1].data["text/plain"]
     assert "while not self.data.any()" in report and report.endswith("12 of 13 stages pass.")
