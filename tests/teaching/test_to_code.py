@@ -232,6 +232,15 @@ def test_a_models_code_takes_raw_rows_through_standardize_and_frozen_layers(dtyp
     assert_as_backward(code, inputs, loss(others, other_classes), learning, 1e-5)
 
 
+def test_a_model_that_was_fitted_on_a_table_takes_tables_and_arrays():
+    table, model = pd.DataFrame(2 * X + [0, 5], columns=["a", "b"]), MLP([2, 3, 1], seed=0)
+    tg.fit(model, table, y, epochs=1, seed=0)
+    for rows in table[["b", "a"]], table.to_numpy():
+        code = to_code(lambda rows: losses.mse(model(rows), y), rows)
+        assert_array_equal(code.inputs["x"], table)
+        assert_allclose(code.function(**code.inputs)[0], losses.mse(model(table), y).item())
+
+
 ARRAYS = {
     "arithmetic": lambda w, a: (w * (a - a.mean()) / np.sqrt(1 + a**2)).sum(),
     "mask": lambda w, a: (w * a * (a > 1)).sum(),

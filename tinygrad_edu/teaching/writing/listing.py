@@ -55,7 +55,7 @@ def listing(
 ) -> tuple[str, list[Tracer]]:
     """The module, and its parameters. It returns `value`, and the `grads` by their inputs.
 
-    A Tracer gets a line if it has a name, is used twice or is long, and none if it is not used.
+    A Tracer gets a line if it has a label, is used twice or is long, and none if it is not used.
     """
     uses = Counter([value, *grads, *grads.values()])
     for x in reversed(forward + backward):
@@ -64,22 +64,22 @@ def listing(
         if uses[x.variable]:
             uses.update(VARIABLE.findall(x.code))
     parameters = [x for x in forward if uses[x.variable] and not x.code]
-    names = {x.variable: x.name for x in parameters}
+    names = {x.variable: x.label for x in parameters}
     spare_names = (unique(f"t{i}", taken) for i in itertools.count(1))
     unnamed: dict[str, str] = {}  # the code of each Tracer that has no line of its own
 
     def inlined(code: str) -> str:
         return VARIABLE.sub(lambda variable: unnamed.get(variable[0], variable[0]), code)
 
-    lines = [f"{x.name} = {spell_check(x.name, x.name, x)}" for x in parameters]
+    lines = [f"{x.label} = {spell_check(x.label, x.label, x)}" for x in parameters]
     for heading, steps in ("# Forward", forward), ("# Backward", backward):
         lines += ["", heading]
         for x in steps:
             if not (x.code and uses[x.variable]):
                 continue
             code, *changes = map(inlined, x.code.split("\n"))
-            if x.name or uses[x.variable] > 1 or len(tidy(code, names)) > LONGEST:
-                names[x.variable] = x.name or next(spare_names)
+            if x.label or uses[x.variable] > 1 or len(tidy(code, names)) > LONGEST:
+                names[x.variable] = x.label or next(spare_names)
                 line = f"{names[x.variable]} = {tidy(code, names)}"
                 lines.append(f"{line:{LONGEST}}  # {x.shape}" if x.shape else line)
                 lines += [tidy(change, names) for change in changes]
@@ -88,7 +88,7 @@ def listing(
     entries = [f'"{names[x]}": {names[g]}' for x, g in grads.items()]
     lines.append(f"return {names.get(value, value)}, {{{_listed(entries)}}}")
     body = textwrap.indent("\n".join(lines), "    ")
-    return MODULE.format(parameters=_listed([x.name for x in parameters]), body=body), parameters
+    return MODULE.format(parameters=_listed([x.label for x in parameters]), body=body), parameters
 
 
 def _listed(items: list[str]) -> str:
