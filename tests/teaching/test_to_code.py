@@ -360,6 +360,8 @@ def steps_under_no_grad(x):
         (lambda x: x[np.where(x > 0)].sum(), "selection whose size"),
         (lambda x: x.sum() * len(np.unique(x.detach())), "selection whose size"),
         (lambda x: x.sum() * np.repeat(x.detach(), 1 * (x > 0)).size, "selection whose size"),
+        (lambda x: x.sum() * len(np.histogram(x.detach(), "fd")[0]), "selection whose size"),
+        (lambda x: x[None].mean(1 * (x[0] > 0)).sum(), "selection whose size"),
         (in_place, "in place"),
         (lambda x: tg.where(~(x[0] > 0), x[1], x[2]), "comparisons of scalars"),
         (lambda x: x[0] * ((x[1] > 0) + (x[2] > 0)), "comparisons of scalars"),
@@ -536,6 +538,9 @@ USERS = {
     "linalg": lambda x: Op(
         "solve", np.linalg.solve, solve_for_matrix, lambda g, y, a, b: np.linalg.solve(a.T, g)
     )(np.outer(x, x) + np.eye(3), x),
+    "named results": lambda x: Op(
+        "logdet", lambda a: np.linalg.slogdet(a).logabsdet, lambda g, y, a: g * np.linalg.inv(a).T
+    )(np.outer(x, x) + np.eye(3)),
     "variadic": lambda x: Op("sum", sum, lambda g, y, xs: [g] * len(xs), variadic=True)([x, x, 2]),
 }
 

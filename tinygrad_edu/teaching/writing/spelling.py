@@ -35,7 +35,7 @@ def spell(x: Any) -> str:
         return str(x)
     if x is None or type(x) in (bool, int, str):
         return repr(x)
-    raise TypeError(f"Expected numbers or plain settings, got {x!r}. Pass NumPy one of those.")
+    raise TypeError(f"Expected numbers or a plain setting, got {type(x)}. Use a NumPy array.")
 
 
 def spell_dtype(x: Any) -> str:
