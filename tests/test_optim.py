@@ -145,3 +145,9 @@ def test_a_change_can_neither_reshape_a_parameter_nor_spoil_a_shared_gradient():
         with pytest.raises(ValueError, match=message):
             kind([a, b], 0.1).step()
     assert (a.data.tolist(), b.grad.tolist()) == ([1, 2], [8, 12])
+
+
+def test_an_optimizer_prints_its_settings():
+    w = [Value(1)]
+    assert repr(SGD(w, 0.1)) == "SGD(lr=0.1, weight_decay=0.0, momentum=0.0, nesterov=False)"
+    assert repr(Adam(w)) == "Adam(lr=0.001, weight_decay=0.0, betas=(0.9, 0.999), eps=1e-08)"

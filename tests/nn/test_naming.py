@@ -60,3 +60,16 @@ def test_a_layer_keeps_its_number_behind_frozen_layers_and_modules_without_weigh
         p.requires_grad = False
     for twin in model, copy.deepcopy(model):
         assert [layer.name for layer in find_layers(twin(X))] == ["layer 2", "layer 3"]
+
+
+def test_a_layer_is_known_by_its_class_and_a_list_may_be_filled_late():
+    class Own(Module):
+        def __init__(self):
+            self.class_weight, self.scale, self.stack = Value([1, 2]), Standardize(X), []
+            self.stack += [Layer(2, 2), Layer(2, 2)]
+
+        def forward(self, x):
+            return self.stack[1](self.stack[0](self.scale(x) * self.class_weight))
+
+    assert layer_names(Own()(X)) == ["layer 1", "layer 2"]
+    assert names(Own()(X)).startswith("class_weight w1 b1 w2 b2")

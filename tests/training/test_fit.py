@@ -15,6 +15,7 @@ from tinygrad_edu import (
     MLP,
     SGD,
     Adam,
+    Dropout,
     Layer,
     Module,
     Neuron,
@@ -420,3 +421,53 @@ def test_a_sure_mistake_of_a_softmax_has_its_exact_loss():
     layer = Layer(1, 2, "softmax")
     layer.weight.data = [[0], [-1000]]
     assert fit(layer, [[1]], [1], epochs=2, optimizer="sgd", lr=1).loss == [1000, 996]
+
+
+@pytest.mark.parametrize("switch_off", [lambda m: m.eval(), lambda m: m.layers[1].eval()])
+def test_each_epoch_trains_in_training_mode(switch_off):
+    def run(callback):
+        model = Sequential(Layer(2, 9, seed=0), Dropout(0.5, seed=0), Layer(9, 1, seed=0))
+        history = fit(model, X, Y, epochs=3, seed=0, on_epoch=lambda _: callback(model))
+        return history, model.layers[1].training
+
+    assert run(switch_off) == run(repr)
+
+
+class Late(Module):
+    def __init__(self, rest):
+        self.first, self.last, self.rest = Layer(2, 4, seed=0), None, rest
+
+    def forward(self, x):
+        return self.rest(self, self.first(x))
+
+
+def replaced(model, h):
+    model.last = Layer(4, 1)
+    return model.last(h)
+
+
+def made_once(model, h):
+    model.last = model.last or Layer(4, 1)
+    return model.last(h + Value(np.zeros(4)))
+
+
+@pytest.mark.parametrize("rest", [lambda _, h: Layer(4, 1)(h), replaced])
+def test_a_layer_that_forward_makes_anew_is_refused(rest):
+    with pytest.raises(ValueError, match="new one in each call of forward"):
+        fit(Late(rest), X, Y)
+
+
+def test_a_layer_that_forward_makes_once_is_trained():
+    model = Late(made_once)
+    fit(model, X, Y, epochs=1)
+    assert model.last.bias.data.all()
+
+
+def test_numpys_seed_makes_a_program_repeat():
+    def program():
+        np.random.seed(3)
+        other, model = MLP([2, 4]), Sequential(MLP([2, 4]), Dropout(0.5), Neuron(4))
+        assert (other.layers[0].weight.data != model.layers[0].layers[0].weight.data).all()
+        return fit(model, *datasets.moons(50, seed=None), epochs=2)
+
+    assert program() == program()

@@ -1,0 +1,133 @@
+"""What `fit` learns from the graph of a loss, and what it hands to that loss."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tinygrad_edu import MLP, Dropout, Sequential, datasets, fit, losses
+from tinygrad_edu.losses import binary_cross_entropy as bce
+from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
+from tinygrad_edu.losses import cross_entropy
+
+X, Y = datasets.moons(50)
+THREE = np.digitize(X[:, 0], [0, 1])
+
+
+def trained(width, output, y, loss=None, **options):
+    model = MLP([2, 5, width], output=output, seed=0)
+    return model, fit(model, X, y, loss=loss, **{"epochs": 4, "seed": 0, **options})
+
+
+def picked(p, t):
+    return p[np.arange(len(t)), t]
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, 32, None])
+@pytest.mark.parametrize("names", [[0, 1, 2], [1, 2, 3], [-1, 0, 1], ["a", "b", "c"]])
+@pytest.mark.parametrize(
+    ("width", "output", "loss"),
+    [
+        (1, "identity", lambda z, t: bce_logits(z, t) + 0 * (z**2).mean()),
+        (1, "identity", lambda z, t: bce(z[:, 0].sigmoid(), t)),
+        (1, "sigmoid", lambda p, t: 1 * bce(p, t)),
+        (3, "identity", lambda z, t: cross_entropy(z, t) + 0 * (z**2).mean()),
+        (3, "softmax", cross_entropy),
+    ],
+)
+def test_a_wrapped_loss_makes_the_same_classifier(width, output, loss, names, batch_size):
+    y = np.array(names)[THREE if width == 3 else 2 * Y if names[0] else Y]
+    usual, expected = trained(
+        width, "softmax" if width == 3 else "sigmoid", y, None, batch_size=batch_size
+    )
+    model, history = trained(width, output, y, loss, batch_size=batch_size)
+    assert_allclose(history.loss, expected.loss)
+    assert history.accuracy == expected.accuracy != []
+    assert_array_equal(model.predict(X), usual.predict(X), strict=True)
+    assert_allclose(model.predict_proba(X), usual.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "y", [THREE, 1.0 * THREE[:, None], THREE + 1, np.array(list("abc"))[THREE]]
+)
+@pytest.mark.parametrize(
+    ("output", "log_p"), [("softmax", lambda p: p.log()), ("identity", lambda z: z.log_softmax())]
+)
+def test_class_numbers_come_as_flat_integers(y, output, log_p):
+    w = np.ones(3)
+    model, history = trained(3, output, y, lambda p, t: -(w[t] * picked(log_p(p), t)).mean())
+    usual, expected = trained(3, "softmax", y)
+    assert_allclose(history.loss, expected.loss)
+    assert_array_equal(model.predict(X), usual.predict(X))
+
+
+@pytest.mark.parametrize(("width", "loss"), [(1, bce_logits), (2, cross_entropy)])
+def test_a_second_fit_goes_on_with_the_same_kind_of_loss(width, loss):
+    words = np.array(["no", "yes"])[Y]
+    (implied, _), (stated, _) = (trained(width, "identity", words, loss) for _ in range(2))
+    assert fit(implied, X, words, epochs=2, seed=0) == fit(
+        stated, X, words, epochs=2, seed=0, loss=loss
+    )
+    assert set(implied.predict(X)) <= {"no", "yes"}
+    fit(implied, X, X[:, :width], epochs=1, loss=losses.mse)
+    assert_allclose(implied.predict(X), implied(X).data.squeeze())
+
+
+@pytest.mark.parametrize(
+    ("y", "loss"),
+    [
+        (5 * X[:, :1] ** 2, lambda z, t: ((10 * z.sigmoid() - t) ** 2).mean()),
+        (np.eye(2)[Y], lambda z, t: losses.mse(z, t) + z.softmax().var()),
+        (np.eye(2)[Y], lambda z, t: bce_logits(z[:, 0], t[:, 0]) + losses.mse(z[:, 1], t[:, 1])),
+        (Y[:, None], lambda z, t: -(t * z.log_softmax(axis=0)).sum()),
+    ],
+)
+def test_outputs_that_are_not_just_logits_stay_numbers(y, loss):
+    model, history = trained(y.shape[1], "identity", y, loss)
+    assert history.accuracy == []
+    assert_array_equal(model.predict(X), model(X).data.squeeze())
+
+
+def test_targets_that_a_loss_converts_itself_stay_as_they_are():
+    signs = np.where(np.arange(50) < 45, 1, -1)  # the first rows alone would not show it
+    _, history = trained(1, "sigmoid", signs, lambda p, t: bce(p, (t + 1) / 2))
+    assert_allclose(history.loss, trained(1, "sigmoid", signs)[1].loss)
+
+
+@pytest.mark.parametrize("y", [X[:, 1], X[:, 1:]])
+def test_a_loss_may_close_over_one_weight_per_row(y):
+    w, seen = np.arange(50) % 2, []
+
+    def weighted(p, t):
+        seen.append(t.ravel().tolist())
+        return (w * (p[:, 0] - t) ** 2).sum() / w.sum()
+
+    _, history = trained(1, "identity", y, weighted, batch_size=None)
+    expected = fit(MLP([2, 5, 1], seed=0), X[1::2], y[1::2], epochs=4, batch_size=None)
+    assert_allclose(history.loss, expected.loss)
+    assert all(targets == y.ravel().tolist() for targets in seen)
+
+
+@pytest.mark.parametrize("pick", [lambda p: p, lambda p: p[:, 0]])
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
+def test_finding_the_shape_of_the_targets_never_builds_all_pairs(pick, shape):
+    x = np.linspace(-1, 1, 3000)
+    options = {"loss": lambda p, t: ((pick(p) - t) ** 2).mean(), "batch_size": None, "epochs": 1}
+    fit(MLP([1, 1]), x[:9], x[:9])  # so that its imports do not count
+    tracemalloc.start()
+    fit(MLP([1, 1]), x, x.reshape(shape), **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * x.nbytes
+
+
+def test_one_hot_rows_are_their_classes():
+    assert trained(3, "softmax", np.eye(3)[THREE])[1] == trained(3, "softmax", THREE)[1]
+
+
+@pytest.mark.parametrize("output", ["sigmoid", "softmax"])
+def test_dropout_behind_the_probabilities_is_refused(output):
+    model = Sequential(MLP([2, 2], output=output), Dropout(0.5))
+    with pytest.raises(ValueError, match=f"ends in {output} for every batch"):
+        fit(model, X, np.eye(2)[Y])
