@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from tinygrad_edu.support.files import write_file
 
@@ -27,3 +28,11 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_behind(tmp_path):
     result = subprocess.run([sys.executable, "-c", full_disk, file], capture_output=True, text=True)
     assert "OSError: Could not write" in result.stderr
     assert file.read_bytes() == b"old" and list(tmp_path.iterdir()) == [file]
+
+
+def test_the_draft_is_made_beside_the_file(tmp_path, monkeypatch):
+    """On Windows a file keeps the rights of the folder that it was made in."""
+    replace, folders = Path.replace, []
+    monkeypatch.setattr(Path, "replace", lambda a, b: folders.append(a.parent) or replace(a, b))
+    write_file(tmp_path / "a.txt", b"one")
+    assert folders == [tmp_path.resolve()]

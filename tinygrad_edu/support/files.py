@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import tempfile
+import uuid
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
@@ -12,14 +12,16 @@ def write_file(path: FilePath, content: bytes) -> Path:
     """Write all of `content`, or leave the old file as it was. A replaced file keeps its mode."""
     given = Path(path).expanduser()
     file = given.resolve()  # through a link, which stays a link
+    draft = file.parent / f"{uuid.uuid4().hex}.draft"  # beside it, to get the folder's usual rights
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            draft = Path(folder, file.name)
+        try:
             draft.write_bytes(content)
             if file.exists():
                 shutil.copymode(file, draft)
             draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise type(error)(
             f"Could not write {given}: {error.strerror}. Check the path and the disk."
