@@ -341,3 +341,55 @@ def test_rarer_kinds_of_y():
     assert trained(y=words, epochs=1).classes.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="Pass the whole column"):
         trained(y="kind")
+
+
+@pytest.mark.parametrize("names", [["hours", "km"], ["hours left", "km"]])
+def test_the_names_of_named_tuples_and_of_listed_rows_decide(names):
+    frame = FRAME.set_axis(names, axis=1)
+    swapped = frame[names[::-1]]
+    rows = list(swapped.itertuples(index=False))
+    for model in trained(frame), Perceptron().fit(frame, Y):
+        expected = model.predict(X)
+        assert_array_equal([model.predict(row) for row in rows], expected, strict=True)
+        assert_array_equal(model.predict(rows), expected, strict=True)
+        assert_array_equal(model.predict([row for _, row in swapped.iterrows()]), expected)
+        with pytest.raises(ValueError, match="Unknown: 'Index'"):
+            model.predict(next(swapped.itertuples()))
+
+
+def test_fit_learns_the_names_of_named_tuples():
+    model = Neuron(2)
+    fit(model, list(FRAME.itertuples(index=False)), Y, epochs=1)
+    assert_array_equal(
+        model(next(FRAME[["km", "hours"]].itertuples(index=False))).data, model(X[0]).data
+    )
+
+
+def test_one_sample_gives_a_scalar():
+    words = np.array(["a", "b"])[Y]
+    for model in trained(y=words), trained(y=words, width=2), Perceptron().fit(X, words):
+        assert {"a": 0, "b": 1}[model.predict(X[0])] == Y[0]
+    assert {0: 0, 1: 1}[Neuron(2).predict(X[0])] in (0, 1)
+    assert isinstance(trained(output="identity").predict(X[0]), float)
+
+
+@pytest.mark.parametrize("hold", [np.array, pd.Series, lambda y: y.tolist()])
+def test_dates_are_labels(hold):
+    days = np.array(["2024-01-01", "2024-06-01"], "datetime64[D]")[Y]
+    assert_array_equal(trained(y=hold(days)).predict(X) == days, trained().predict(X) == Y)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        (X.T, Y, "transpose"),
+        (X, Y[None], "transpose"),
+        (X, ["a"] * 60, "needs rows of two classes"),
+        (X, np.array(["NaT", *["2024"] * 59], "datetime64[D]"), "a target for every row"),
+    ],
+)
+def test_the_remedy_fits_the_case(X, y, message):
+    for train in trained, Perceptron().fit:
+        with pytest.raises(ValueError, match=message) as caught:
+            train(X, y)
+        assert "misspelt" not in str(caught.value) and "Drop rows" not in str(caught.value)

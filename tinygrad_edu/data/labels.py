@@ -11,7 +11,7 @@ from .tables import column_names, finite, locate
 
 
 def read_labels(y: Any, name: str = "y") -> Array:
-    """y as an array with nothing missing: all numbers, all booleans or all words."""
+    """y as an array with nothing missing: all numbers, all booleans, all words or all dates."""
     y = stacked(y)
     y = y.numbers if isinstance(y, Value) else y
     labels = np.asarray(y)
@@ -26,9 +26,10 @@ def read_labels(y: Any, name: str = "y") -> Array:
         floats = finite(y, name, remedy="Write the labels all as numbers, or all as words.")
         labels = np.array(cells.tolist())  # integers and booleans stay what they are
         return labels if are_numbers(labels) else floats
-    if labels.dtype.kind == "f":
+    if labels.dtype.kind in "fmM":  # floats, and times, whose nan is NaT
         _check_filled(np.isnan(labels), labels, y, name)
-    finite(y, name)
+    if labels.dtype.kind not in "mM":
+        finite(y, name)
     return labels
 
 
@@ -96,11 +97,16 @@ def choose_classes(y: Any, labels: Array, count: int) -> Array:
         return np.arange(count).astype(bool if labels.dtype == bool and count == 2 else int)
     classes = distinct_labels(y, labels, count)
     if len(classes) != count:
+        remedy = (
+            'Two classes take one output with "sigmoid", more take one each with "softmax" in an '
+            'MLP, and numbers take "identity". Mend any misspelt label.'
+        )
+        if len(classes) == 1:
+            remedy = "A classifier needs rows of two classes at least."
         raise ValueError(
             f"Expected {count} classes in y to suit the model, got {len(classes):,}: "
-            f'{listing(classes)}. Two classes take one output with "sigmoid", more take one each '
-            'with "softmax", and numbers take "identity". Mend any misspelt label. If some class '
-            "has no row here, pass a pandas Categorical that lists them all."
+            f"{listing(classes)}. {remedy} If some class has no row here, pass a pandas "
+            "Categorical that lists them all."
         )
     return classes
 

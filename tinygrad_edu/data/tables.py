@@ -13,9 +13,11 @@ NAMES_SHOWN = 10
 
 
 def column_names(X: Any) -> list[str] | None:
-    """The names in a DataFrame, or that of a Series as one column. None for other data."""
-    if hasattr(X, "columns"):
-        return [str(column) for column in X.columns]
+    """The names in a DataFrame or in named tuples, or that of a Series as one column."""
+    row = X[0] if isinstance(X, list) and X else X
+    names = getattr(X, "columns", getattr(row, "_fields", None))
+    if names is not None:
+        return [str(name) for name in names]
     return None if getattr(X, "name", None) is None else [str(X.name)]
 
 
@@ -30,14 +32,21 @@ def by_name(known: list[str] | None, X: Any) -> Any:
     """X with its columns in the known order. Where names are lacking, position counts."""
     if not known:
         return X
-    row = is_row(X, known)
-    given = [str(name) for name in X.index] if row else column_names(X)
+    if isinstance(X, list) and X and (hasattr(X[0], "_fields") or hasattr(X[0], "iloc")):
+        return [by_name(known, row) for row in X]
+    given = [str(name) for name in X.index] if is_row(X, known) else column_names(X)
+    if isinstance(X, tuple) and given and len(given) == len(known):
+        # itertuples writes _0, _1 and so on for names such as "hours left".
+        unnamed = iter([name for name in known if name not in given])
+        given = [next(unnamed, name) if re.fullmatch(r"_\d+", name) else name for name in given]
     if given is None or given == known:
         return X
     if sorted(given) == sorted(known) and len(set(known)) == len(known):
         position = {name: i for i, name in enumerate(given)}
         order = [position[name] for name in known]
-        return X.iloc[order] if row else X[[X.columns[i] for i in order]]
+        if hasattr(X, "columns"):
+            return X[[X.columns[i] for i in order]]
+        return np.asarray(X, object)[order]
     if _is_counting(given) or _is_counting(known):  # pandas' stand-ins for names
         return X
     missing, unknown = _lacking(known, given), _lacking(given, known)
@@ -94,9 +103,12 @@ def check_same_length(X: Array, y: Array) -> None:
             'Pass the whole column, such as table["kind"].'
         )
     if y.shape[:1] != X.shape[:1]:
+        remedy = "Drop rows in the whole table, and then take X and y from it."
+        if len(y) in X.shape[1:] or len(X) in y.shape[1:]:
+            remedy = f"X has shape {X.shape}. Each sample is a row: transpose the one that differs."
         raise ValueError(
             f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "
-            "Drop rows in the whole table, and then take X and y from it."
+            f"{remedy}"
         )
 
 

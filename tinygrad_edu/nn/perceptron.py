@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..data.labels import are_class_numbers, class_numbers, distinct_labels, listing
+from ..data.labels import choose_classes, class_numbers
 from ..data.schema import Schema, check_one_label_per_row, read_examples, read_samples
 from ..data.tables import as_rows, column_names
 from ..support.checks import check_count, check_rate
@@ -67,7 +67,7 @@ class Perceptron:
         It warns if no epoch does, and if exact arithmetic would have given another result.
         """
         cells, labels = read_examples(X, y)
-        rows, classes = as_rows(cells).astype(float), _two_classes(y, labels)
+        rows, classes = as_rows(cells).astype(float), choose_classes(y, labels, 2)
         check_one_label_per_row(rows, labels)
         targets = class_numbers(labels.ravel(), classes).tolist()
         run = self._learn(rows, targets, check_count("epochs", epochs))
@@ -152,15 +152,3 @@ class Perceptron:
         numbers = f"weight={preview(self.weight)}, bias={number(self.bias)}"
         state = "converged" if self.converged else "not converged"
         return f"Perceptron({numbers}, {state} after {len(self.errors)} epochs)"
-
-
-def _two_classes(y: Any, labels: Array) -> Array:
-    if are_class_numbers(labels, 2):
-        return np.array([0, 1], labels.dtype)
-    classes = distinct_labels(y, labels, 2)
-    if len(classes) != 2:
-        raise ValueError(
-            f"Expected two classes in y, got {len(classes)}: {listing(classes)}. "
-            'Compare y with one class, or use an MLP with output="softmax".'
-        )
-    return classes
