@@ -49,7 +49,7 @@ def test_level_with_scikit_learn_on_iris(sizes, activation):
 def test_from_the_same_weights_it_takes_scikit_learns_steps_and_stops_with_it(solver, y):
     options = {"hidden_layer_sizes": 5, "activation": "logistic", "solver": solver, "alpha": 3.0}
     options |= {"learning_rate_init": 0.02, "max_iter": 500, "random_state": 0, "tol": 1e-3}
-    start = MLPClassifier(**options | {"learning_rate_init": 0, "max_iter": 1}).fit(X, y)
+    start = MLPClassifier(**options | {"learning_rate_init": 1e-300, "max_iter": 1}).fit(X, y)
 
     class SameStart(neural_network.MLPClassifier):
         def _init_coef(self, *_):
@@ -119,6 +119,7 @@ def test_an_edit_that_would_not_reach_the_model_is_an_error(edit):
         {"batch_size": 0},
         {"batch_size": "all"},
         {"learning_rate_init": -1},
+        {"learning_rate_init": 0},
     ],
 )
 def test_settings_that_scikit_learn_refuses(setting):
@@ -131,3 +132,10 @@ def test_the_inner_model_knows_the_columns_and_the_labels():
     frame, names = pd.DataFrame(X, columns=list("abcd")), load_iris().target_names[Y]
     estimator = MLPClassifier(max_iter=20, n_iter_no_change=np.inf).fit(frame, names)
     assert (estimator.model_.predict(frame[list("dcba")]) == estimator.predict(frame)).all()
+
+
+def test_dates_as_labels():
+    days = np.datetime64("2024-01-01") + Y
+    for kind in MLPClassifier, neural_network.MLPClassifier:
+        fitted = kind(learning_rate_init=0.01, random_state=0).fit(X, days)
+        assert np.mean(fitted.predict(X) == days) > 0.9

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 try:
+    from sklearn import neural_network
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.utils import check_random_state
@@ -21,7 +22,7 @@ from ..data.schema import Schema
 from ..losses import binary_cross_entropy_with_logits, cross_entropy
 from ..nn import MLP
 from ..optim import SGD, Adam, Optimizer
-from ..support.checks import check_choice, check_count, check_rate
+from ..support.checks import check_choice
 from ..training import History, fit
 from ..value import Array, Op, Value, logits_behind
 
@@ -40,6 +41,8 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     loss has not fallen by `tol` for more than `n_iter_no_change` epochs. After `fit`, `model_`
     is the MLP, for the diagrams.
     """
+
+    _parameter_constraints = neural_network.MLPClassifier._parameter_constraints
 
     def __init__(
         self,
@@ -83,13 +86,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _check_settings(self) -> None:
         check_choice("solver", self.solver, ("adam", "sgd"))
         check_choice("activation", self.activation, ("identity", "logistic", "tanh", "relu"))
-        for name in "alpha", "learning_rate_init", "tol":
-            check_rate(name, getattr(self, name))
-        check_count("max_iter", self.max_iter)
-        if self.batch_size != "auto":
-            check_count("batch_size", self.batch_size)
-        if self.n_iter_no_change != np.inf:
-            check_count("n_iter_no_change", self.n_iter_no_change)
+        self._validate_params()
 
     def _train(self, model: MLP, X: Array, numbers: Array, rng: np.random.Generator) -> History:
         weights, lr = [layer.weight for layer in model.layers], self.learning_rate_init
