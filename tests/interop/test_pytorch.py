@@ -14,6 +14,9 @@ from tinygrad_edu import (
     Standardize,
     Value,
     datasets,
+    fit,
+    load,
+    save,
 )
 from tinygrad_edu.interop.pytorch import from_torch, to_torch
 
@@ -168,3 +171,24 @@ def test_a_forward_that_was_replaced_on_one_of_ours_is_refused():
     layer.forward = lambda x: x
     with pytest.raises(ValueError, match="got Layer"):
         to_torch(layer)
+
+
+@pytest.mark.parametrize("dim", [1, None, -1])
+def test_three_axes_give_pytorchs_numbers_or_an_error(dim, tmp_path):
+    net = nn.Sequential(nn.Linear(2, 3), nn.Softmax(dim)).double()
+    model, sequences = from_torch(net), X.reshape(3, 4, 2)
+    fit(model, X, np.arange(12) % 3, epochs=1, lr=0)
+    save(model, tmp_path / "model")
+    for copy in model, load(tmp_path / "model"):
+        if dim == -1:
+            assert_allclose(copy(sequences).data, net(torch.tensor(sequences)).detach())
+        else:
+            with pytest.raises(ValueError, match="takes another axis"):
+                copy.predict(sequences)
+
+
+def test_frozen_weights_cross_both_bridges_and_can_be_thawed():
+    model = MLP([2, 3, 1])
+    model.layers[0].weight.requires_grad = False
+    back = from_torch(to_torch(model))
+    assert [p.requires_grad for p in back.parameters()] == [False, True, True, True]

@@ -15,6 +15,7 @@ except ModuleNotFoundError as error:
         'This needs PyTorch. In the tinygrad_edu folder, run: pip install ".[torch]"'
     ) from error
 
+from ..data.schema import Schema
 from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, evaluating
 from ..nn.activations import activation_name, name_if_built_in
 from ..nn.probe import agree, probe_rows
@@ -122,6 +123,10 @@ def from_torch(net: nn.Module) -> Sequential:
             layers.append(ACTIVATIONS[_activation_name(part)].function)
     model = Sequential(*layers)
     model.training = net.training
+    if any(getattr(part, "dim", -1) != -1 for part in _flatten(net)):
+        # Such a Softmax takes the last axis, as ours does, only for a sample or a batch of rows.
+        first = next((layer for layer in layers if isinstance(layer, Layer)), model)
+        first.data_schema = Schema(most_axes=2)
     _check_same(model, net, "Remove the hook or patch that changes what its layers compute.")
     return model
 
