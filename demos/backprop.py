@@ -46,6 +46,8 @@ hidden.weight.data, hidden.bias.data = [[0.15, 0.2], [0.25, 0.3]], [0.35, 0.35]
 last.weight.data, last.bias.data = [[0.4, 0.45], [0.5, 0.55]], [0.6, 0.6]
 sample, target = [0.05, 0.1], [0.01, 0.99]
 draw_network(model, sample, target, loss=losses.mse).save(out / "network.svg")
+draw_network(model, sample, target, loss=losses.mse, blank=True).save(out / "worksheet.pdf")
+draw_network(model, sample, target, loss=losses.mse).save(out / "answers.pdf")
 walkthrough_network(model, sample, target, loss=losses.mse, lr=0.5).save(out / "training-step.html")
 
 error = losses.mse(model(sample), target)

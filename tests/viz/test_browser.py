@@ -1,13 +1,15 @@
 """Both kinds of walkthrough in real headless Chromium. `make test-browser` runs these."""
 
+import itertools
 import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from reading import worked_example, xor_loss
 
-from tinygrad_edu import MLP, SGD, Value, losses, stack
+from tinygrad_edu import MLP, SGD, Neuron, Sequential, Standardize, Value, fit, losses, stack
 from tinygrad_edu.support.text import number
 from tinygrad_edu.value import ancestry
 from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
@@ -102,6 +104,141 @@ def test_no_text_leaves_its_box_in_any_font(page, font):
         assert texts.count() > 10 and texts.evaluate_all(OVERFLOWING) == []
 
 
+# All of the subject, or of one that is larger than the frame, as much as the frame holds
+SUBJECT_IS_IN_VIEW = """() => {
+    const [subject] = JSON.parse(document.querySelector("li.current").dataset.slide).about;
+    const box = document.querySelector(subject).getBoundingClientRect();
+    const frame = document.querySelector("#picture").getBoundingClientRect();
+    const across = Math.min(box.right, frame.right) - Math.max(box.left, frame.left);
+    const down = Math.min(box.bottom, frame.bottom) - Math.max(box.top, frame.top);
+    return across > Math.min(box.width, frame.width - 20) - 1 && frame.height > 150
+        && down > Math.min(box.height, frame.height - 20) - 1 && frame.bottom < innerHeight;
+}"""
+SMALLEST_TEXT = """() => {
+    const sizes = [];
+    for (const element of document.querySelectorAll(":is(header, nav, li.current) *, text")) {
+        if (!element.textContent.trim()) continue;
+        const scale = element.getScreenCTM?.().a ?? 1;
+        sizes.push(parseFloat(getComputedStyle(element).fontSize) * scale * visualViewport.scale);
+    }
+    return Math.min(...sizes);
+}"""
+
+
+def large_graph():
+    model = MLP([20, 16, 16, 10], output="softmax", seed=0)
+    return walkthrough((model(np.random.default_rng(0).normal(size=(8, 20))) * chain(5)).sum())
+
+
+PAGES = {
+    "small graph": lambda: walkthrough(chain(1)),
+    "deep graph": lambda: walkthrough(chain(19)),
+    "large graph": large_graph,
+    "small network": lambda: walkthrough_network(*worked_example()),
+    "large network": lambda: walkthrough_network(
+        MLP([784, 32, 30], output="softmax", seed=0), np.linspace(0, 1, 784), 23
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", PAGES)
+@pytest.mark.parametrize(("width", "height", "least"), [(1024, 768, 14), (390, 844, 11)])
+def test_every_step_is_legible_and_has_its_subject_in_view(
+    browser, tmp_path, kind, width, height, least
+):
+    touch, size = width < height, {"width": width, "height": height}
+    with browser.new_page(
+        viewport=size, has_touch=touch, is_mobile=touch, reduced_motion="reduce"
+    ) as page:
+        page.goto(PAGES[kind]().save(tmp_path / "steps.html").as_uri())
+        button = page.locator("#next").bounding_box()
+        press = page.touchscreen.tap if touch else page.mouse.click
+        for position in range(page.locator("li").count()):
+            assert page.input_value("#slider") == str(position)
+            assert page.evaluate(SMALLEST_TEXT) >= least, position
+            assert page.evaluate(SUBJECT_IS_IN_VIEW), position
+            press(button["x"] + 10, button["y"] + 10)
+
+
+@pytest.mark.parametrize("kind", ["small graph", "small network"])
+def test_the_zoom_does_something_or_is_disabled(page, visit, kind):
+    visit(PAGES[kind]())
+    for _ in each_step(page):
+        before = page.locator("svg").bounding_box()["width"]
+        if page.is_enabled("#zoom"):
+            page.click("#zoom")
+            assert page.locator("svg").bounding_box()["width"] < before - 1
+            assert out_of_view(page, ".node") == []
+            page.click("#zoom")
+        else:
+            assert out_of_view(page, ".node") == []
+
+
+def test_dashes_and_tooltips_follow_the_steps(page, visit):
+    model = Neuron(1, "identity")
+    model.weight.data = [0.5]
+    visit(walkthrough_network(model, [1], -1, lr=0.5))
+
+    def look():
+        path = page.locator("#e1_0_0 path").first
+        dashes = path.evaluate("path => getComputedStyle(path).strokeDasharray")
+        return page.text_content("#e1_0_0 title"), dashes != "none"
+
+    looks = [look() for _ in each_step(page)]
+    assert looks == [("0.5", False)] * 4 + [("0.5, grad 3", False)] + [("-1", True)] * 4
+    assert page.locator("#picture .edge a").count() == 0  # whose tooltip would cover the title
+    page.keyboard.press("Home")
+    assert look() == ("0.5", False) and visible_text(page, "w1_0_0") == ["0.5"]
+
+
+def test_a_click_beside_a_thin_connection_finds_it(page, visit):
+    model = Neuron(1)
+    model.weight.data = [0]
+    visit(walkthrough_network(model, [1], 1))
+    box = page.locator("#n0_0").bounding_box()
+    page.mouse.click(box["x"] + box["width"] + 30, box["y"] + box["height"] / 2 + 6)
+    assert page.inner_text("li:visible h2") == "The weight from x1 to y1"
+
+
+def test_long_names_overlap_nothing_and_a_minus_keeps_clear_of_edges(page):
+    names = ["hours that are left until the delivery is due", "距离" * 20]
+    table = pd.DataFrame([[-1.5, -2000], [3, 4], [1, 1]], columns=names)
+    model = Sequential(Standardize(table), MLP([2, 2, 3], output="softmax", seed=0))
+    fit(model, table, [*names, "van"], epochs=1)
+    for diagram in draw_network(model, table[:1], "van"), draw_network(model, table[:1]):
+        page.set_content(diagram._repr_svg_())
+        boxes = [node.bounding_box() for node in page.locator(".node").all()]
+        for a, b in itertools.combinations(boxes, 2):
+            sides = ("x", "width"), ("y", "height")
+            assert any(a[k] + a[n] < b[k] + 1 or b[k] + b[n] < a[k] + 1 for k, n in sides), (a, b)
+    for diagram in draw(xor_loss()[1]), draw_network(model, table[:1]):
+        page.set_content(diagram._repr_svg_())
+        gaps = page.locator(".node:not([id^=under]) text", has_text=re.compile("^-")).evaluate_all(
+            "texts => texts.map((x) => x.getBBox().x - x.closest('.node').getBBox().x)"
+        )
+        assert min(gaps) > 5
+
+
+def test_each_page_has_a_title_of_its_own(page, visit):
+    model, x, target = worked_example()
+    pages = [example(), walkthrough(chain(1)), walkthrough(chain(2))]
+    pages += [walkthrough_network(model, x, target), walkthrough_network(model, [1, 1], target)]
+    titles = set()
+    for steps in pages:
+        visit(steps)
+        titles.add(page.title())
+    assert len(titles) == 5
+
+
+def test_in_a_notebook_shift_enter_says_how_to_leave(page):
+    page.set_content(example()._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator("#next").click()
+    assert frame.locator("#leave").is_hidden()
+    page.keyboard.press("Shift+Enter")
+    assert "click outside this page" in frame.locator("#leave:visible").inner_text()
+
+
 def test_stepping_through_both_passes(page, visit):
     visit(example())
     assert visible_text(page, "n2") == ["v1 = a × b"]
@@ -156,13 +293,13 @@ def test_a_training_step_shows_the_engines_numbers(page, visit, sizes):
     z = hidden.weighted_sum(x)
     loss = losses.mse(last(z.tanh()), target)
     loss.backward()
-    assert visible_text(page, "n1_1") == visible_text(page, "delta1_1") == []
+    assert visible_text(page, "n1_1") == [] and visible_text(page, "under1_1") == ["h2, b = 0"]
     expected = {
         "Neuron h2": ("n1_1", [f"z {number(z.data[1])}", number(np.tanh(z.data[1]))]),
         "How wrong is it?": ("loss", ["loss", number(loss.data)]),
         "δ of h2, which is also the gradient of its bias": (
-            "delta1_1",
-            [f"δ = {number(z.grad[1])}"],
+            "under1_1",
+            ["h2, b = 0", f"δ = {number(z.grad[1])}"],
         ),
     }
     for j, i in np.ndindex(2, 2):
@@ -211,10 +348,10 @@ def test_a_click_finds_a_weight_or_a_phase_and_a_reload_keeps_the_step(page, vis
     page.click("#w1_1_0")
     page.reload()
     assert page.inner_text("li:visible h2").startswith("h2: new")
-    page.click("#phases .backward")
-    assert page.inner_text("h1") == "Backward pass · step 7 of 23"
-    track, mark = (page.locator(x).bounding_box() for x in ("#slider", "#phases .backward"))
-    assert (mark["x"] - track["x"]) / track["width"] == pytest.approx(6 / 23, abs=0.01)
+    page.click("#phases .Backward")
+    assert page.inner_text("h1") == "Backward pass · step 7 of 28"
+    track, mark = (page.locator(x).bounding_box() for x in ("#slider", "#phases .Backward"))
+    assert (mark["x"] - track["x"]) / track["width"] == pytest.approx(6 / 28, abs=0.01)
 
 
 @pytest.mark.parametrize(("length", "width", "height"), [(1, 1024, 768), (13, 1920, 1080)])
@@ -227,7 +364,8 @@ def test_a_projector_closes_in_and_can_show_the_whole(page, visit, length, width
     for position in each_step(page):
         scale = page.evaluate("document.querySelector('svg').getScreenCTM().a")
         assert not position or 14 * scale > height / 36
-    page.click("#zoom")
+    if length > 1:  # else all of it is in view already
+        page.click("#zoom")
     assert out_of_view(page, ".node") == []
 
 
@@ -245,7 +383,8 @@ def test_each_step_fits_a_phone_also_after_turning_it(page, visit, make):
         for size in (PHONE, TURNED)[:: 1 if position % 2 else -1]:
             page.set_viewport_size(size)
             page.evaluate("new Promise(requestAnimationFrame)")
-            assert out_of_view(page, ".lit, li.current > *, nav > *") == []
+            assert out_of_view(page, "li.current > *, nav > *") == []
+            assert page.evaluate(SUBJECT_IS_IN_VIEW)
 
 
 def test_a_step_without_matrices_leaves_their_room_to_the_picture(page, visit):

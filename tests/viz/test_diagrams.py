@@ -96,7 +96,7 @@ def test_the_network_shows_each_weight_bias_and_output():
         p.data = data
     diagram = draw_network(model, pd.Series({"hours": 1, "<km>": 2}))
     shown = dict(parts(diagram, "node"))
-    names = "w1_0_1 w1_1_0 under1_1 n1_0 n1_1 n2_0 under0_1"
+    names = "w1_0_1 w1_1_0 under1_1 n1_0 n1_1 n2_0 under0_1 input1"
     assert [shown[name][0] for name in names.split()] == [
         "-2",
         "3",
@@ -104,7 +104,8 @@ def test_the_network_shows_each_weight_bias_and_output():
         "2",
         "5",
         "0.993",
-        "x2: <km>",
+        "x2",
+        "<km>",
     ]
     assert shown["heading1"] == ["layer 1", "hidden, relu"]
     assert re.search(r"n0_1 -> n1_0 .*penwidth=1.90 style=dashed", diagram.digraph.source)

@@ -51,9 +51,9 @@ def test_the_worked_example_has_the_textbooks_numbers():
 
 def test_the_worked_example_is_drawn_and_written_out():
     picture = shown(*worked_example(), loss=losses.mse)
-    assert [picture[name] for name in ("n1_0", "delta1_0", "w2_1_0", "target1", "loss")] == [
+    assert [picture[name] for name in ("n1_0", "under1_0", "w2_1_0", "target1", "loss")] == [
         ["z 0.3775", "0.5933"],
-        ["δ = 0.008771"],
+        ["h1, b = 0.35", "δ = 0.008771"],
         ["0.5", "grad -0.0226"],
         ["target 0.99"],
         ["loss", "0.2984"],
@@ -71,7 +71,7 @@ def test_the_worked_example_is_drawn_and_written_out():
         "loss now ≈ 0.2805",
     ]:
         assert expected in lines
-    assert check_arithmetic(page) == 41  # 8 forward, the loss, 12 for δ, 8 gradients, 12 updates
+    assert check_arithmetic(page) == 50  # twice 9 forward, 12 for δ, 8 gradients, 12 updates
 
 
 def net(activation="tanh", output="identity", outputs=3, **keywords):
@@ -154,7 +154,7 @@ def test_the_step_is_the_one_that_training_takes_and_changes_nothing(kind):
             assert lines[1] == f"grad {number(np.atleast_2d(first.weight.grad)[j, i])}"
     for p in model.parameters():
         p.data = p.data - 0.3 * p.grad
-    assert float(slides(page)[-1][2].split()[-1]) == pytest.approx(measure().item(), rel=5e-4)
+    assert float(slides(page)[-1][-2].split()[-1]) == pytest.approx(measure().item(), rel=5e-4)
 
 
 def test_a_saturated_output_keeps_its_gradient():
@@ -162,7 +162,7 @@ def test_a_saturated_output_keeps_its_gradient():
     model.weight.data = [50]
     for loss in None, bce:
         page = walkthrough_network(model, [1], 0, loss=loss)
-        assert check_arithmetic(page) and ["δ = 1"] in shown(model, [1], 0, loss=loss).values()
+        assert check_arithmetic(page) and shown(model, [1], 0, loss=loss)["under1_0"][1] == "δ = 1"
         assert slides(page)[2][1] == "loss = −ln(1 − y1) = 50"
 
 
@@ -172,12 +172,12 @@ def test_samples_and_targets_are_read_as_fit_read_them():
     fit(model, table, ["van", "bike", "<b>"], epochs=1)
     picture = shown(model, pd.Series({"<km>": 20, "hours": 5}), "bike")
     assert picture == shown(model, [5, 20], "bike") == shown(model, table[1:2], pd.Series(["bike"]))
-    assert [picture[f"class{i}"] + picture[f"target{i}"] for i in range(3)] == [
+    assert [picture[f"target{i}"] for i in range(3)] == [
         ["<b>", "target 0"],
         ["bike", "target 1"],
         ["van", "target 0"],
     ]
-    assert picture["under0_1"] == ["x2: <km>"]
+    assert picture["input1"] + picture["under0_1"] == ["<km>", "x2"]
     with pytest.raises(ValueError, match="bus"):
         draw_network(model, [5, 20], "bus")
 
@@ -189,7 +189,7 @@ def test_two_classes_keep_their_labels_also_for_a_perceptron():
     perceptron = Perceptron(lr=1).fit(2 * rows - 1, labels)
     for model in neuron, perceptron:
         picture = shown(model, [1, 1], "yes")
-        assert picture["class0"] + picture["target0"] == ["0: no, 1: yes", "target 1"]
+        assert picture["target0"] == ["0: no, 1: yes", "target 1"]
     assert "no gradient gets through" in walkthrough_network(perceptron, [1, 1], "no").html
 
 
@@ -233,6 +233,47 @@ def test_crowded_gradients_show_by_colour_and_width():
 def test_slips(slip, message):
     with pytest.raises((TypeError, ValueError), match=message):
         slip()
+
+
+def test_the_last_steps_work_out_the_new_loss():
+    page = walkthrough_network(*worked_example(), loss=losses.mse, lr=0.5)
+    *_, neuron, last = slides(page)
+    assert neuron[0] == "Neuron y2" and neuron[1].endswith("+ 0.619 ≈ 1.256")
+    assert last[1].endswith("((0.7284 − 0.01)² + (0.7784 − 0.99)²) / 2 ≈ 0.2805")
+
+
+def test_each_term_is_defined_on_the_first_slide_that_uses_it():
+    model = Sequential(Standardize([X, [2, 3]]), net(output="softmax"))
+    fit(model, [X, X, X], ["van", "bike", "bus"], epochs=1)
+    steps = re.findall("<h2>.*", walkthrough_network(model, X, "van").html)
+    definitions = {
+        "right class": "The right class, which has the highest target, is van",
+        "target": "A target is what an output should be",
+        "std": "Standardize gives a column of the data the mean 0",
+        "tanh": "Its activation, here tanh, is the function",
+        "loss": "The loss says how wrong the outputs are. It is the cross-entropy",
+        "δ": "δ (delta) is ∂loss/∂z",
+        "rate": "The rate is how far",
+    }
+    for term, definition in definitions.items():
+        assert definition in next(step for step in steps if term in step)
+
+
+def test_a_cut_down_layer_keeps_the_right_class():
+    model = MLP([2, 30], output="softmax", seed=0)
+    picture = shown(model, X, 23, max_neurons=3)
+    targets = [lines for name, lines in picture.items() if name.startswith("target")]
+    assert targets == [["class 0", "target 0"], ["class 1", "target 0"], ["class 23", "target 1"]]
+    assert picture["n1_23"][1] == number(model(X).data[23]) and picture["more1"] == ["… 27 more"]
+    page = walkthrough_network(model, X, 23, max_neurons=3)
+    assert "The weight from x2 to y24" in page.html and check_arithmetic(page)
+
+
+def test_a_softmax_that_overflows_still_shows_its_outputs():
+    model = Layer(1, 2, "softmax")
+    model.weight.data = [[1000], [-1000]]
+    lines = slides(walkthrough_network(model, [1], 0))[3][1:]
+    assert lines == ["y1 = softmax(z) = 1", "y2 = softmax(z) = 0"]
 
 
 def test_the_legend_explains_only_lines_that_are_drawn():

@@ -20,7 +20,7 @@ def last_gradients(page):
     written = {}
     for data in re.findall('data-slide="(.*?)"', page.html):
         written |= json.loads(html.unescape(data))["writes"]
-    return {selector.split()[0][1:]: texts for selector, texts in written.items()}
+    return {selector.split()[0][1:]: [x for x, _ in texts] for selector, texts in written.items()}
 
 
 def test_each_step_says_where_its_numbers_come_from():

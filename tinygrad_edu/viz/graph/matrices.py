@@ -6,18 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.text import as_matrix, corner, grid
+from ...support.text import corner, grid
 from ...teaching.arithmetic import sum_of_products
 from ..page.page import escape
 
 DIGITS = 3  # as in the cells
 Index = tuple[int, ...]
-# From a cell of the result to its arithmetic, and to what it uses of each operand's `places`.
-Work = Callable[[Index], tuple[str, Sequence[Any]]]
 
 
 class Matrix(NamedTuple):
-    sign: str  # what stands before it, such as "@" or "="
     name: str
     numbers: Any
 
@@ -25,56 +22,80 @@ class Matrix(NamedTuple):
         """An array of its shape, with its elements numbered from 0."""
         return np.arange(np.size(self.numbers)).reshape(np.shape(self.numbers))
 
-    def visible_places(self) -> Any:
-        """The `corner` of its `places`, without numbering all of a large array."""
-        row, column = np.indices(corner(self.numbers).shape)
-        return row * as_matrix(self.numbers).shape[1] + column
+    def transposed(self) -> "Matrix":
+        name = self.name[:-2] if self.name.endswith(".T") else f"{self.name}.T"
+        return Matrix(name, self.numbers.T)
 
 
-def side_by_side(operands: Sequence[Matrix], result: Matrix, work: Work | None = None) -> str:
-    visible = [x.visible_places() for x in operands]
+def side_by_side(
+    matrices: Sequence[Matrix],
+    signs: Sequence[str] = (),
+    work: Callable[[Index], tuple[str, Sequence[Any]]] | None = None,
+) -> str:
+    """Operands and a result, with `signs` between them, or else commas and an arrow.
 
-    def operand_cell(k: int) -> Callable[[int], str]:
-        return lambda place: f'data-cell="{k}-{place}"'
+    For a cell of the result, `work` gives its arithmetic and the `places` that it uses of each
+    operand.
+    """
+    *operands, result = matrices
+    visible = [corner(x.places()) for x in matrices]
 
-    def result_cell(place: int) -> str:
-        if work is None:
-            return ""
+    def attributes(k: int, place: int) -> str:
+        if k < len(operands) or not work:
+            return f'class="cell{k}-{place}"'
         at = tuple(map(int, np.unravel_index(place, np.shape(result.numbers))))
         arithmetic, used = work(at)
-        uses = [f"{k}-{i}" for k, x in enumerate(visible) for i in x[np.isin(x, used[k])]]
+        uses = [
+            f".cell{k}-{i}" for k, x in enumerate(used) for i in visible[k][np.isin(visible[k], x)]
+        ]
         name = escape(f"{result.name}{list(at)}" if at else result.name)
         data = f'data-name="{name}" data-arithmetic="{html.escape(arithmetic)}"'
-        return f'tabindex="0" data-uses="{" ".join(uses)}" {data}'
+        return f'tabindex="0" data-uses="{",".join(uses)}" {data}'
 
-    tables = [_table(x, operand_cell(k)) for k, x in enumerate(operands)]
-    tables.append(_table(result, result_cell))
-    chosen = '<p class="cell"><span></span> <b></b></p>' if work else ""
-    return f'<div class="matrices">{"".join(tables)}</div>{chosen}'
+    signs = signs or "," * (len(operands) - 1) + "→"
+    tables = []
+    for k, matrix in enumerate(matrices):
+        known = {at: attributes(k, place) for at, place in np.ndenumerate(visible[k])}
+        tables.append(f"<div><b>{signs[k - 1] if k else ''}</b>{_table(matrix, known)}</div>")
+    figure = f'<div class="matrices">{"".join(tables)}</div>'
+    if work:
+        figure += '<p class="cell"><span></span> <b></b></p>'
+    return figure
 
 
-def product(left: Matrix, right: Matrix, result: Matrix, bias: Matrix | None = None) -> str:
-    """left @ right + bias, for matrices and vectors: each cell is a row times a column."""
-    rows, columns, shape = left.places(), right.places(), np.shape(result.numbers)
+def _table(matrix: Matrix, attributes: dict[Index, str]) -> str:
+    rows = ""
+    for i, row in enumerate(grid(matrix.numbers)):
+        cells = [f"<td {attributes.get((i, j), '')}>{words}</td>" for j, words in enumerate(row)]
+        rows += f"<tr>{''.join(cells)}</tr>"
+    caption, shape = escape(matrix.name), np.shape(matrix.numbers)
+    if len(shape) > 2 or len(attributes) < np.size(matrix.numbers):
+        caption += f" {shape}"
+    return (
+        f"<table class={'array' if shape else 'scalar'}><caption>{caption}</caption>{rows}</table>"
+    )
+
+
+def product(factors: Sequence[Matrix], result: Matrix) -> str:
+    """Two matrices and perhaps a bias, as in a @ b + bias: each cell is a row times a column."""
+    rows, columns, *bias = [x.places() for x in factors]
+    places = result.places()
 
     def work(at: Index) -> tuple[str, list[Any]]:
-        row = at[: rows.ndim - 1]
-        column = (slice(None), *at[rows.ndim - 1 :])
-        used, plus = [rows[row], columns[column]], []
-        if bias is not None:
-            used.append(np.broadcast_to(bias.places(), shape)[at])
-            plus.append(np.broadcast_to(bias.numbers, shape)[at])
-        factors = left.numbers[row], right.numbers[column]
-        return sum_of_products(*factors, result.numbers[at], plus, DIGITS), used
+        i, j = divmod(places[at], columns.shape[1])  # as the result may be a vector
+        used = [rows[i], columns[:, j], *(np.broadcast_to(x, places.shape)[at] for x in bias)]
+        row, column, *plus = (x.numbers.flat[k] for x, k in zip(factors, used, strict=True))
+        return sum_of_products(row, column, result.numbers[at], plus, DIGITS), used
 
-    return side_by_side([left, right] if bias is None else [left, right, bias], result, work)
+    return side_by_side([*factors, result], "@+=" if bias else "@=", work)
 
 
-def elementwise(operands: Sequence[Matrix], result: Matrix, write: Callable[..., str]) -> str:
-    """Operands that broadcast. A result that is smaller has summed over the repeats.
+def elementwise(matrices: Sequence[Matrix], signs: Sequence[str], write: Callable[..., str]) -> str:
+    """Operands that broadcast, and their result. One that is smaller has summed over the repeats.
 
     `write` gets each operand's numbers for one cell, and then the result's.
     """
+    *operands, result = matrices
     numbers = np.broadcast_arrays(*(x.numbers for x in operands))
     places = np.broadcast_arrays(*(x.places() for x in operands))
     full, own = numbers[0].shape, np.shape(result.numbers)
@@ -85,20 +106,4 @@ def elementwise(operands: Sequence[Matrix], result: Matrix, write: Callable[...,
         arithmetic = write(*(x[key] for x in numbers), np.asarray(result.numbers)[at])
         return arithmetic, [x[key] for x in places]
 
-    return side_by_side(operands, result, work)
-
-
-def _table(matrix: Matrix, attributes: Callable[[int], str]) -> str:
-    places, rows = matrix.visible_places(), []
-    for i, row in enumerate(grid(matrix.numbers)):
-        cells = []
-        for j, words in enumerate(row):
-            is_number = i < places.shape[0] and j < places.shape[1]
-            cells.append(f"<td {attributes(places[i, j]) if is_number else ''}>{words}</td>")
-        rows.append(f"<tr>{''.join(cells)}</tr>")
-    caption = escape(matrix.name)
-    if np.ndim(matrix.numbers) > 2 or places.size < np.size(matrix.numbers):
-        caption += f" <small>{matrix.numbers.shape}</small>"
-    kind = "array" if np.ndim(matrix.numbers) else "scalar"
-    table = f"<table class={kind}><caption>{caption}</caption>{''.join(rows)}</table>"
-    return f"<div><i>{escape(matrix.sign)}</i>{table}</div>"
+    return side_by_side(matrices, signs, work)

@@ -4,11 +4,14 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ...ops import Numbers
+from ...support.text import preview
 from ...teaching.notation import title
-from ...teaching.steps import Trace, check_value, trace
+from ...teaching.steps import check_value, trace
 from ...value import Value, dense
-from ..page.page import Slide, Walkthrough, line, page
+from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, line, page, reveal
 from . import words
 from .picture import Rows, gradient_rows, graph_diagram
 from .view import MAX_NODES, View
@@ -21,75 +24,66 @@ def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -
     """
     check_value(value)
     view = View(value, max_nodes)
-    drawn = {(node, position) for node, edges in view.edges.items() for position in edges}
-    backward = _Backward(view, trace(value, seed, only=drawn))
-    slides = [*_forward(view), *backward.slides()]
-    key = "Click a cell of a result to see what made it." if any(x.ndim for x in view.ids) else ""
-    return page(graph_diagram(view, backward.widest), slides, view.notice, key)
+    widest: dict[Value, Rows] = {}
+    slides = [*_forward(view), *_backward(view, seed, widest)]
+    name = f"{title(value, view.names)} = {preview(view.numbers[value])}, step by step"
+    return page(name, graph_diagram(view, widest), view.notice, slides)
 
 
 def _forward(view: View) -> Iterator[Slide]:
-    advice = line("Each step computes one node. Click a node to go to its steps.")
-    yield Slide("Forward", "The inputs are given", [advice])
+    advice = line(
+        "Each step computes one node. Click a node to go to its steps, "
+        "and a cell of a result to see what made it."
+    )
+    style = HIDE_ANSWERS + ".computed { opacity: 0.4 }"
+    yield Slide("Forward", "The inputs are given", [advice], [".given"], style=style)
     for node, name in view.ids.items():
         if node.inputs:
-            lit = [name]
-            for position, x in view.edges[node].items():
-                lit += [view.ids[x], f"{name}_{position}"]
-            shows = [f"#{name}", f"#{name} .value"]
-            heading = title(node, view.names)
-            yield Slide("Forward", heading, words.forward(view, node), lit, [name], shows)
+            heading, body = title(node, view.names), words.forward(view, node)
+            uses = [f"#{view.ids[x]}, #{name}_{i}" for i, x in view.edges[node].items()]
+            style = reveal(f"#{name}", ".value") + f"#{name} {{ opacity: 1 }}"
+            yield Slide("Forward", heading, body, [f"#{name}"], uses, style)
 
 
-class _Backward:
-    """The backward slides, and the gradients that the boxes hold as they go by."""
+def _backward(view: View, seed: Any, widest: dict[Value, Rows]) -> Iterator[Slide]:
+    """It notes the `widest` texts of each gradient, as a box needs room for every running sum."""
+    drawn = {(node, position) for node, edges in view.edges.items() for position in edges}
+    steps, unlisted, gradients = trace(view.result, seed, only=drawn)
+    paths = collections.Counter([*(step.input for step in steps), *unlisted])  # still to come
+    so_far: dict[Value, Numbers] = {}
 
-    def __init__(self, view: View, traced: Trace) -> None:
-        self.view, self.traced = view, traced
-        self.so_far: dict[Value, Numbers] = {}
-        self.widest: dict[Value, Rows] = {}  # each box must have room for every running sum
-        self.paths = collections.Counter([step.input for step in traced.steps])
-        self.paths.update(traced.unlisted.keys())
-
-    def slides(self) -> Iterator[Slide]:
-        view, gradients = self.view, self.traced.gradients
-        seed = gradients[view.result]
-        yield self._slide("Start at the result", words.start(view, seed), view.result, seed)
-        for node in reversed(view.ids):
-            if node in self.traced.unlisted:  # a gradient is complete before it is passed on
-                share, total = dense(self.traced.unlisted[node]), dense(gradients[node])
-                body = words.paths_meet(view, node, self.so_far.get(node), share, total, True)
-                heading = f"Paths that are not drawn also lead to {view.names[node]}"
-                yield self._slide(heading, body, node, total)
-            yield from self._through(node)
-
-    def _through(self, node: Value) -> Iterator[Slide]:
-        view = self.view
-        for step in (step for step in self.traced.steps if step.node is node):
-            x, edge = step.input, f"{view.ids[node]}_{step.position}"
-            self.paths[x] -= 1
-            before, complete = self.so_far.get(x), not self.paths[x]
-            heading = f"Back through {title(node, view.names)}, to {view.names[x]}"
-            body = words.backward(view, step, only_path=before is None and complete)
-            meeting = []
-            if before is not None:
-                meeting = words.paths_meet(view, x, before, step.share, step.total, complete)
-            if meeting and x.ndim:  # two rows of matrices would not fit one slide
-                slide = self._slide(heading, body, x, before)
-            else:
-                slide = self._slide(heading, body + meeting, x, step.total)
-            slide.lit, slide.about = [*slide.lit, edge, view.ids[node]], [*slide.about, edge]
-            slide.shows = [*slide.shows, f"#{edge} text"]
-            yield slide
-            if meeting and x.ndim:
-                yield self._slide(f"Paths meet at {view.names[x]}", meeting, x, step.total)
-
-    def _slide(self, heading: str, body: list[str], node: Value, gradient: Numbers) -> Slide:
+    def slide(heading: str, body: list[str], node: Value, gradient: Numbers) -> Slide:
         """A slide that leaves this gradient in the node's box."""
-        name, rows = self.view.ids[node], gradient_rows(node, gradient)
-        self.so_far[node] = gradient
-        pairs = zip(rows, self.widest.get(node, rows), strict=True)
-        self.widest[node] = [[max(x, key=len) for x in zip(*pair, strict=True)] for pair in pairs]
-        texts = f"#{name} .gradient"
-        writes = {texts: [cell for row in rows for cell in row]}
-        return Slide("Backward", heading, body, [name], [name], [texts], writes=writes)
+        box, rows = f"#{view.ids[node]}", gradient_rows(node, gradient)
+        so_far[node] = gradient
+        pairs = zip(rows, widest.get(node, rows), strict=True)
+        widest[node] = [[max(x, key=len) for x in zip(*pair, strict=True)] for pair in pairs]
+        writes = {f"{box} .gradient": [cell for row in rows for cell in row]}
+        return Slide("Backward", heading, body, [box], [], reveal(box, ".gradient"), writes)
+
+    seed = gradients[view.result]
+    yield slide("Start at the result", words.start(view, seed), view.result, seed)
+    for node, name in reversed(view.ids.items()):
+        if node in unlisted:  # a gradient is complete before it is passed on
+            share, total = dense(unlisted[node]), dense(gradients[node])
+            before = so_far.get(node, np.zeros_like(share))
+            body = words.paths_meet(view, node, before, share, total, complete=True)
+            heading = f"Paths that are not drawn also lead to {view.names[node]}"
+            yield slide(heading, body, node, total)
+        for step in (step for step in steps if step.node is node):
+            x, edge = step.input, f"#{name}_{step.position}"
+            paths[x] -= 1
+            heading = f"Back through {title(node, view.names)}, to {view.names[x]}"
+            body = words.backward(view, step, only_path=x not in so_far and not paths[x])
+            meeting = []
+            if x in so_far:
+                meeting = words.paths_meet(view, x, so_far[x], step.share, step.total, not paths[x])
+            if meeting and x.ndim:  # two rows of matrices would not fit one slide
+                along = slide(heading, body, x, so_far[x])
+            else:
+                along = slide(heading, body + meeting, x, step.total)
+            along.about, along.uses = [*along.about, edge], [f"#{name}"]
+            along.style += reveal(edge, ".rule, .gradient")
+            yield along
+            if meeting and x.ndim:
+                yield slide(f"Paths meet at {view.names[x]}", meeting, x, step.total)

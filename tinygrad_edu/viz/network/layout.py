@@ -1,76 +1,72 @@
-"""Where the parts of a network's picture go, and which of them fit."""
+"""Where the parts of a network's picture go, and which of them fit. Lengths are in points."""
 
 import itertools
+
+import numpy as np
 
 from ...support.checks import check_count
 from .run import Run
 
 Point = tuple[float, float]
+# A circle's diameter, the least distance between rows, and the room for a connection's numbers
+FORWARD, BACKWARD, WORKSHEET = (54, 86, 80, 24), (70, 116, 108, 40), (106, 172, 120, 50)
 
 
 class Layout:
-    """`columns` are the numbers of those drawn, and `shown[c]` is how many of column c's neurons.
+    """`shown` has the numbers of the neurons to draw, for each column that is drawn."""
 
-    Lengths are in points.
-    """
-
-    def __init__(self, run: Run, max_neurons: int, max_layers: int) -> None:
-        widths = [column.output.size for column in run.columns]
+    def __init__(self, run: Run, max_neurons: int, max_layers: int, blank: bool = False) -> None:
         check_count("max_neurons", max_neurons)
         check_count("max_layers", max_layers, least=2)
-        self.shown = [min(width, max_neurons) for width in widths]
-        self.columns = list(range(len(widths)))
-        if len(widths) - 1 > max_layers:
-            del self.columns[max_layers - 1 : -2]
-        # The columns whose connections to the one before are drawn.
-        self.joined = [c for before, c in itertools.pairwise(self.columns) if before == c - 1]
+        widths = [column.output.size for column in run.columns]
+        columns = list(range(len(widths)))
+        del columns[max_layers - 1 : -2]
+        self.shown = {c: list(range(widths[c])[:max_neurons]) for c in columns}
+        self.last = columns[-1]
+        if run.loss is not None and np.count_nonzero(run.targets) == 1:
+            outputs = self.shown[self.last]
+            outputs[-1] = max(outputs[-1], int(run.targets.argmax()))  # the right class
 
         self.notice = ""
-        if left_out := sum(widths) - sum(self.shown[c] for c in self.columns):
+        if left_out := sum(widths) - sum(map(len, self.shown.values())):
             limits = f"max_neurons={max_neurons}, max_layers={max_layers}"
             self.notice = f"Left out: {left_out:,} inputs and neurons ({limits})."
 
-        self._spread(run)
-        self.top = (max(self.shown[c] for c in self.columns) - 1) / 2 * self.down
-
-    def _spread(self, run: Run) -> None:
-        """Choose each column's `x` and the distance `down` between rows, so that all text fits."""
-        self.diameter, self.down, tag_width, tag_height = 52, 84, 76, 20
-        if run.loss is not None:  # a sum in each circle, a δ under it, and gradients on the tags
-            self.diameter, self.down, tag_width, tag_height = 70, 116, 108, 40
-        if run.columns[-1].captions:
-            self.down += 16  # for a line with the class
+        sizes = FORWARD if run.loss is None else BACKWARD
+        self.diameter, self.down, tag_width, tag_height = WORKSHEET if blank else sizes
         self.x = {0: 0}
-        for before, c in itertools.pairwise(self.columns):
-            across = 240
-            if c in self.joined and run.columns[c].z is None:
-                across = 150
-            elif c in self.joined and self.has_room(c):
+        for before, c in itertools.pairwise(columns):
+            if run.columns[c].z is None:
+                across = 160
+            elif self.has_room(c):
                 tags = self._narrow(c) + 1  # that go between two rows
-                across, self.down = max(across, tags * tag_width), max(self.down, tags * tag_height)
-            elif run.loss is not None:  # or steep lines would run through the δs
-                across = max(across, 45 * max(self.shown[before], self.shown[c]))
+                across, self.down = max(240, tags * tag_width), max(self.down, tags * tag_height)
+            else:  # far enough that steep lines do not run through the text under a neuron
+                across = 4 * tag_width
             self.x[c] = self.x[before] + across
 
-    def place(self, column: int, row: float, below: float = 0) -> Point:
-        height = ((self.shown[column] - 1) / 2 - row) * self.down
-        return self.x[column], height - below
+    def sources(self, c: int) -> list[int]:
+        """The neurons from which connections into column c are drawn."""
+        return self.shown.get(c - 1, [])
 
-    def has_room(self, column: int) -> bool:
+    def place(self, c: int, neuron: int) -> Point:
+        neurons = self.shown[c]
+        return self.x[c], ((len(neurons) - 1) / 2 - neurons.index(neuron)) * self.down
+
+    def has_room(self, c: int) -> bool:
         """Whether all connections into a column can carry their numbers at once."""
-        count = self.shown[column] * self.shown[column - 1]
-        return count <= (24 if self._narrow(column) <= 2 else 12)
+        return len(self.shown[c]) * len(self.sources(c)) <= (24 if self._narrow(c) <= 2 else 12)
 
-    def on_connection(self, column: int, row: int, source: int) -> Point:
+    def on_connection(self, c: int, neuron: int, source: int) -> Point:
         """Where a connection's numbers go."""
         along = 0.5  # which suits those of one neuron
-        if self.has_room(column):
+        if self.has_room(c):
             # At this part of the way, the numbers of all connections are evenly spaced.
-            along = max(self._narrow(column) / (self._narrow(column) + 1), 0.6)
-            if self.shown[column - 1] > self.shown[column]:
+            along = max(self._narrow(c) / (self._narrow(c) + 1), 0.6)
+            if len(self.sources(c)) > len(self.shown[c]):
                 along = 1 - along
-        (x0, y0), (x1, y1) = self.place(column - 1, source), self.place(column, row)
+        (x0, y0), (x1, y1) = self.place(c - 1, source), self.place(c, neuron)
         return x0 + along * (x1 - x0), y0 + along * (y1 - y0)
 
-    def _narrow(self, column: int) -> int:
-        return min(self.shown[column - 1], self.shown[column])
+    def _narrow(self, c: int) -> int:
+        return min(len(self.sources(c)), len(self.shown[c]))

@@ -7,16 +7,25 @@ import numpy as np
 
 from ...support.text import counted, number
 from ...training import Loss
-from ...value import Array
 from ..diagram import Diagram
-from ..labels import BLUE, GREEN, GREY, PALE_BLUE, PALE_GREY, PALE_YELLOW, VERMILION, label, text
+from ..labels import (
+    BLUE,
+    GREEN,
+    GREY,
+    PALE_BLUE,
+    PALE_GREY,
+    PALE_YELLOW,
+    VERMILION,
+    label,
+    text,
+    width,
+)  # fmt: skip
+from . import terms
 from .layout import Layout, Point
-from .run import Column, Run
+from .run import Run
 
-TAG = {
-    "shape": "box", "style": "filled,rounded", "color": "#b8c1ca",
-    "margin": "0.05,0.025", "width": "0.9", "height": "0",
-}  # fmt: skip
+ROUNDED = {"shape": "box", "style": "filled,rounded"}
+TAG = ROUNDED | {"color": "#b8c1ca", "margin": "0.08,0.02", "height": "0"}
 
 
 def draw_network(
@@ -27,169 +36,191 @@ def draw_network(
     loss: Loss | None = None,
     max_neurons: int = 10,
     max_layers: int = 5,
+    blank: bool = False,
 ) -> Diagram:
     """Draw a network or a Perceptron, and for one sample `x` what each neuron outputs.
 
     With a `target` it shows the backward pass too: each neuron's sum and δ, and each weight's
     gradient, for the loss that `fit` would choose or for `loss`. No `.grad` is touched.
     It draws at most `max_neurons` of each layer and `max_layers` layers, and says what it
-    left out. Small layers have their numbers written on the connections.
+    left out. Small layers have their numbers written on the connections. `blank=True` makes a
+    worksheet, with an empty box for each number that is to be computed.
     """
-    picture = Picture(Run(model, x, target, loss), max_neurons, max_layers)
-    picture.diagram.digraph.attr(label=label(text(""), *_legend(picture)))
+    run = Run(model, x, target, loss)
+    layout = Layout(run, max_neurons, max_layers, blank)
+    picture = Picture(run, layout, "worksheet" if blank else "still")
+    picture.diagram.finish(list(picture.legend), layout.notice, blank)
     return picture.diagram
 
 
 class Picture:
-    """A run, drawn in `diagram`. On a page, crowded numbers are there too, to be shown in turn.
+    """A run, drawn in `diagram`. Its `use` is "still", "worksheet" or "page".
 
-    Parts have ids: n1_0 is neuron 0 of column 1, with under1_0 and delta1_0 below it. e1_0_2 is
-    its connection from neuron 2, with its numbers in w1_0_2.
+    n1_0 is the id of neuron 0 of column 1, with under1_0 below it. e1_0_2 is its connection from
+    neuron 2, with its numbers in w1_0_2. Classes name groups of parts: the first two are in at1_0
+    and column1, and the last two in into1_0 and from0_2. The loss counts as a further column.
     """
 
-    def __init__(self, run: Run, max_neurons: int, max_layers: int, on_page: bool = False) -> None:
-        self.run, self.on_page, self.backward = run, on_page, run.loss is not None
-        self.layout = Layout(run, max_neurons, max_layers)
-        self.digits = 4 if self.backward else 3
-        self.crowded: list[str] = []  # the layers whose gradients show by colour and width
+    def __init__(self, run: Run, layout: Layout, use: str) -> None:
+        self.run, self.layout, self.use, self.backward = run, layout, use, run.loss is not None
+        self.legend: dict[str, None] = {}  # its lines, each once
         self.diagram = Diagram("neato", inputscale="72", splines="line", outputorder="edgesfirst")
         self.graph = self.diagram.digraph
         self.graph.graph_attr["class"] = "network"
         self.graph.node_attr.update(shape="plain")
         self.graph.edge_attr.update(arrowhead="none")
-        for before, c in itertools.pairwise(self.layout.columns):
+        for before, c in itertools.pairwise(layout.shown):
             self._connect(before, c)
-        for c in self.layout.columns:
+        for c in layout.shown:
             self._column(c)
-        if self.backward:
-            self._loss()
+        self._classes_and_loss()
 
-    def _node(self, name: str, where: Point, *lines: str, **style: str) -> None:
-        self.graph.node(name, label(*lines), id=name, pos="{:g},{:g}!".format(*where), **style)
+    def _node(self, name: str, groups: str, where: Point, *cells: str, **look: str) -> None:
+        look |= {"class": groups, "pos": "{:g},{:g}!".format(*where)}
+        self.graph.node(name, label(*cells), id=name, **look)
 
-    def _label(self, name: str, where: Point, line: str) -> None:
-        self._node(name, where, line, **{"class": "label"})
+    def _edge(self, name: str, groups: str, tail: str, head: str, **look: str) -> None:
+        self.graph.edge(tail, head, id=name, **look, **{"class": groups})
+
+    def _explain(self, words: str, role: str = "note") -> None:
+        self.legend[text(words, role)] = None
 
     def _column(self, c: int) -> None:
         column, layout = self.run.columns[c], self.layout
         first, *rest = column.heading
-        lines = [text(first, "name"), *(text(words) for words in rest or [""])]
-        height = layout.top + layout.diameter / 2 + 14 + 9 * len(lines)
-        self._node(f"heading{c}", (layout.x[c], height), *lines)
-        for i in range(layout.shown[c]):
-            self._neuron(c, i)
-        if hidden := column.output.size - layout.shown[c]:
-            where = layout.place(c, layout.shown[c] - 0.2)
-            self._node(f"more{c}", where, text(f"… {hidden:,} more", "name"))
+        cells = [text(first, "name"), *map(text, rest or [""])]
+        top = max(layout.place(k, 0)[1] for k in layout.shown) + layout.diameter / 2
+        self._node(f"heading{c}", "", (layout.x[c], top + 12 + 8 * len(cells)), *cells)
+        for j in layout.shown[c]:
+            self._neuron(c, j)
+        if hidden := column.output.size - len(layout.shown[c]):
+            x, y = layout.place(c, layout.shown[c][-1])
+            self._node(
+                f"more{c}", "", (x, y - 0.8 * layout.down), text(f"… {hidden:,} more", "name")
+            )
 
-    def _neuron(self, c: int, i: int) -> None:
-        column, layout = self.run.columns[c], self.layout
-        shape, size, fill = "circle", layout.diameter, PALE_BLUE
+    def _neuron(self, c: int, j: int) -> None:
+        run, column, (x, y) = self.run, self.run.columns[c], self.layout.place(c, j)
+        groups, size = f"at{c}_{j} column{c}", self.layout.diameter
+        look = {"shape": "circle", "fixedsize": "shape", "fillcolor": PALE_BLUE}
         if column.z is None:
-            shape, size, fill = "square", 52, PALE_GREY
-        if column is self.run.columns[-1]:
-            fill = PALE_YELLOW
-        has_delta = self.backward and column.z is not None
-        inside = [text(f"z {number(column.sums[i])}", "value")] if has_delta else []
-        output = column.names[i] if self.run.x is None else number(column.outputs[i], self.digits)
-        inside.append(text(output, "output"))
-        look = {"shape": shape, "fixedsize": "shape", "width": f"{size / 72:.2f}"}
-        self._node(f"n{c}_{i}", layout.place(c, i), *inside, fillcolor=fill, **look)
+            look, size = {"shape": "box", "fillcolor": PALE_GREY}, 52
+        if c == self.layout.last:
+            look["fillcolor"] = PALE_YELLOW
+        look["width"] = look["height"] = f"{size / 72:.2f}"  # in inches
+        cells = [text(words, role) for role, words in inside(run, c, j).items()]
+        self._node(f"n{c}_{j}", groups, (x, y), *cells, **look)
 
-        lines_below = (layout.place(c, i, size / 2 + 10 + 16 * k) for k in range(3))
-        if c and column.captions:
-            self._node(f"class{i}", next(lines_below), text(column.captions[i], "name"))
-        if words := under(self.run, column, i, self.digits):
-            self._label(f"under{c}_{i}", next(lines_below), text(words, "note"))
-        if has_delta:
-            delta = text(f"δ = {number(self.run.gradient(column.z)[i])}", "delta")
-            self._label(f"delta{c}_{i}", next(lines_below), delta)
+        cells = [text(under(run, c, j), "note")]
+        if self.backward and column.z is not None:
+            cells.append(text(f"δ = {number(run.gradient(column.z)[j])}", "delta"))
+        below = size / 2 + 3 + len(cells) * (11 if self.use == "worksheet" else 8)
+        self._node(f"under{c}_{j}", groups, (x, y - below), *cells)
+        if c == 0 and column.captions:  # on the left, where a name of any length has room
+            name = column.captions[j]
+            self._node(f"input{j}", groups, (x - 40 - 0.55 * width(name), y), text(name))
 
     def _connect(self, before: int, c: int) -> None:
-        column, layout = self.run.columns[c], self.layout
-        if c not in layout.joined:
+        if before < c - 1:
             words = text(f"… {counted(c - before - 1, 'more layer')} …", "name")
-            self._node("gap", ((layout.x[before] + layout.x[c]) / 2, 0), words)
-        elif column.z is None:
-            for i in range(layout.shown[c]):
-                self.graph.edge(f"n{before}_{i}", f"n{c}_{i}", id=f"e{c}_{i}_{i}")
+            self._node("gap", "", ((self.layout.x[before] + self.layout.x[c]) / 2, 0), words)
+        elif self.run.columns[c].z is None:
+            for j in self.layout.sources(c):
+                groups = f"into{c}_{j} from{before}_{j}"
+                self._edge(f"e{c}_{j}_{j}", groups, f"n{before}_{j}", f"n{c}_{j}")
         else:
             self._weights(c)
 
     def _weights(self, c: int) -> None:
         column, layout, has_room = self.run.columns[c], self.layout, self.layout.has_room(c)
-        part = slice(layout.shown[c]), slice(layout.shown[c - 1])
-        weights, gradients = column.weights[part], None
+        weights, gradients = column.weights, None
         if self.backward and column.layer.weight.requires_grad:
-            gradients = self.run.weight_gradients(column)[part]
+            gradients = self.run.weight_gradients(column)
         # Vermilion is a gradient's colour wherever there are any.
-        drawn, colors, widest = weights, (BLUE, BLUE if self.backward else VERMILION), 1.2
-        if has_room:
-            widest = 3
-        elif gradients is not None and not self.on_page:
-            drawn, colors, widest = gradients, (VERMILION, GREEN), 3
-            self.crowded.append(column.heading[0])
-        for (j, i), weight in np.ndenumerate(weights):
-            name, look = f"{c}_{j}_{i}", _line_style(drawn[j, i], drawn, colors, widest)
-            tip = number(weight)
+        drawn, colors = weights, {1: BLUE, -1: BLUE if self.backward else VERMILION}
+        if gradients is not None and self.use == "still" and not has_room:
+            drawn, colors = gradients, {1: VERMILION, -1: GREEN}
+            self._explain(
+                f"No room for numbers in {column.heading[0]}, so its lines show gradients: "
+                "solid if positive, dashed if negative, thicker if larger",
+                "rule",
+            )
+        else:
+            self._explain("solid: positive weight, dashed: negative, thicker: larger in its layer")
+        sizes = np.nan_to_num(abs(drawn[np.ix_(layout.shown[c], layout.sources(c))]), posinf=0)
+        widths = 0.4 + (1.2 if drawn is weights and not has_room else 3) * sizes / (
+            sizes.max() or 1
+        )
+        connections = itertools.product(layout.shown[c], layout.sources(c))
+        for (j, i), thickness in zip(connections, widths.flat, strict=True):
+            name, groups = f"{c}_{j}_{i}", f"into{c}_{j} from{c - 1}_{i}"
+            tag = {"weight": written(self.run, weights[j, i])}
             if gradients is not None:
-                tip += f", gradient {number(gradients[j, i])}"
-            self.graph.edge(f"n{c - 1}_{i}", f"n{c}_{j}", id=f"e{name}", tooltip=tip, **look)
-            if has_room or self.on_page:
-                lines = [text(number(weight, self.digits), "weight")]
-                if gradients is not None:
-                    lines.append(text(f"grad {number(gradients[j, i])}", "gradient"))
-                style = TAG if self.backward else {}
-                style = style | {"class": "label" if has_room else "label brief"}
-                self._node(f"w{name}", layout.on_connection(c, j, i), *lines, **style)
+                tag["gradient"] = f"grad {number(gradients[j, i])}"
+            self._edge(
+                f"e{name}",
+                groups,
+                f"n{c - 1}_{i}",
+                f"n{c}_{j}",
+                color=colors.get(np.sign(drawn[j, i]), GREY),
+                style="dashed" if drawn[j, i] < 0 else "solid",
+                penwidth=f"{thickness:.2f}",
+                # A page has tooltips that follow its steps, and a worksheet none to give away.
+                tooltip=", ".join(tag.values()) if self.use == "still" else "",
+            )
+            if has_room or self.use == "page":  # which shows crowded numbers in turn
+                groups += " tag" if has_room else " tag brief"
+                cells = [text(words, role) for role, words in tag.items()]
+                self._node(f"w{name}", groups, layout.on_connection(c, j, i), *cells, **TAG)
 
-    def _loss(self) -> None:
-        c, layout = self.layout.columns[-1], self.layout
-        left = layout.x[c]
-        lines = text("loss"), text(number(self.run.loss.item()), "output")
-        look = {"shape": "box", "style": "filled,rounded", "fillcolor": PALE_YELLOW}
-        self._node("loss", (left + 170, 0), *lines, peripheries="2", **look)
-        for i in range(layout.shown[c]):
-            self.graph.edge(f"n{c}_{i}", "loss", id=f"to_loss{i}")
-            words = text(f"target {number(self.run.targets[i])}")
-            self._label(f"target{i}", (left + 85, layout.place(c, i)[1] / 2), words)
+    def _classes_and_loss(self) -> None:
+        """To the right of each output are its class and its target, and then comes the loss."""
+        run, c, captions = self.run, self.layout.last, self.run.columns[-1].captions
+        if not (captions or self.backward):
+            return
+        room = 1.1 * max([60, *(width(captions[j]) for j in self.layout.shown[c] if captions)])
+        x = self.layout.x[c] + self.layout.diameter / 2 + 24 + room / 2
+        for j in self.layout.shown[c]:
+            groups = f"into{c + 1}_0 from{c}_{j}"
+            cells = [text(name, "name") for name in captions[j : j + 1]]
+            if self.backward:
+                cells.append(text(f"target {number(run.targets[j])}"))
+                self._edge(f"to_loss{j}", groups, f"target{j}", "loss", tailport="e")
+            self._edge(f"to_target{j}", groups, f"n{c}_{j}", f"target{j}")
+            self._node(
+                f"target{j}", f"{groups} tag", (x, self.layout.place(c, j)[1]), *cells, **TAG
+            )
+        if self.backward:
+            cells = [text("loss"), text(number(run.loss.item()), "output")]
+            look = ROUNDED | {"fillcolor": PALE_YELLOW, "peripheries": "2"}
+            self._node("loss", f"column{c + 1}", (x + room / 2 + 70, 0), *cells, **look)
+            self._explain("in a circle: z = Σ weight × input + b, and the output, activation(z)")
+            self._explain(terms.loss(run))
+            self._explain("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule")
 
 
-def under(run: Run, column: Column, i: int, digits: int) -> str:
+def written(run: Run, x: float) -> str:
+    """A number of the picture. The backward pass has the room for one more digit."""
+    return number(x, 3 if run.loss is None else 4)
+
+
+def inside(run: Run, c: int, j: int) -> dict[str, str]:
+    """What is written in a neuron or an input, by the role of each text."""
+    column = run.columns[c]
+    if run.x is None:
+        return {"plain": column.names[j]}
+    texts = {}
+    if run.loss is not None and column.z is not None:
+        texts["value"] = f"z {number(column.sums[j])}"
+    return texts | {"output" if c else "name": written(run, column.outputs[j])}
+
+
+def under(run: Run, c: int, j: int) -> str:
     """What is written under a neuron or an input."""
-    words = [] if run.x is None else [column.names[i]]  # a number has taken the name's place
-    if column.layer is None:
-        return ": ".join(words + column.captions[i : i + 1])
-    if column.z is None:
-        words.append(f"{number(column.layer.mean[i], 3)} ± {number(column.layer.std[i], 3)}")
-    elif column.biases is not None:
-        words.append(f"b = {number(column.biases[i], digits)}")
+    column = run.columns[c]
+    words = [] if run.x is None else [column.names[j]]  # a number has taken the name's place
+    if c and column.z is None:
+        words.append(f"{number(column.layer.mean[j], 3)} ± {number(column.layer.std[j], 3)}")
+    elif c and column.biases is not None:
+        words.append(f"b = {written(run, column.biases[j])}")
     return ", ".join(words)
-
-
-def _line_style(x: Any, layer: Array, colors: tuple[str, str], widest: float) -> dict[str, str]:
-    """Colour and dashes for a number's sign, and width for its size within its layer."""
-    largest = abs(layer[np.isfinite(layer)]).max(initial=0)
-    strength = abs(x) / largest if largest and np.isfinite(x) else 0
-    color = GREY
-    if abs(x) > 0:
-        color = colors[0] if x > 0 else colors[1]
-    style = "dashed" if x < 0 else "solid"
-    return {"color": color, "style": style, "penwidth": f"{0.4 + widest * strength:.2f}"}
-
-
-def _legend(picture: Picture) -> list[str]:
-    lines = []
-    weighted = [c for c in picture.layout.joined if picture.run.columns[c].z is not None]
-    if len(picture.crowded) < len(weighted):
-        words = "solid: positive weight, dashed: negative, thicker: larger in its layer"
-        lines.append(text(words, "note"))
-    if picture.backward:
-        lines.append(text("in a circle: the weighted sum z and the output", "note"))
-        lines.append(text("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule"))
-    if picture.crowded:
-        words = "solid: positive gradient, dashed: negative, thicker: larger"
-        lines.append(text(f"No room for numbers in {', '.join(picture.crowded)}; {words}", "rule"))
-    if picture.layout.notice:
-        lines.append(text(picture.layout.notice, "name"))
-    return lines

@@ -1,23 +1,19 @@
 """A page that steps through one training step, on the picture of the network."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ...support.checks import check_rate
-from ...support.text import number
-from ...teaching.arithmetic import digits_to_show, equals
+from ...support.text import number, preview
 from ...training import Loss
-from ..page.page import Slide, Walkthrough, line, page
-from . import loss_words, words
+from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, define, line, page, reveal
+from . import loss_words, terms, words
 from .layout import Layout
-from .picture import Picture, under
+from .picture import Picture, inside, under
 from .run import Run
-
-KEY = "In a circle: the weighted sum z, and the output. δ is ∂loss/∂z. Dashed: a negative weight."
-# Two kinds of text: an output or a weight, and the sum or the gradient that goes with it.
-BOLD, PLAIN = ":is(.output, .weight)", ":is(.value, .gradient)"
 
 
 @np.errstate(all="ignore")
@@ -33,155 +29,99 @@ def walkthrough_network(
 ) -> Walkthrough:
     """Step through one training step on the sample `x`, with all its arithmetic written out.
 
-    It goes forward to the loss, back to each neuron's δ and each weight's gradient, and then
-    moves the weights at the rate `lr`. The model and its `.grad` stay as they are. The other
-    arguments are those of `draw_network`.
+    It goes forward to the loss, back to each neuron's δ and each weight's gradient, moves the
+    weights at the rate `lr`, and goes forward again. The model and its `.grad` stay as they
+    are. The other arguments are those of `draw_network`.
     """
     if x is None or target is None:
         raise TypeError("Expected a sample and its target, got None. Pass one row of X and of y.")
     lr, run = check_rate("lr", lr), Run(model, x, target, loss)
-    picture = Picture(run, max_neurons, max_layers, on_page=True)
-    layout, after = picture.layout, run.after_step(lr)
-    backward = list(_backward(run, layout))
-    slides = [*_forward(run, layout), *backward, *_updates(run, after, layout, lr)]
-    slides.append(_new_loss(run, after, layout))
-    # The gradients are unknown at first, and again once the weights have moved.
-    unknown = {tag: ["grad ?"] for slide in backward for tag in slide.writes}
-    slides[0].writes |= unknown
-    slides[-1].writes |= unknown
-    slides[-1].hides = [delta for slide in backward for delta in slide.shows]
-    return page(picture.diagram, slides, layout.notice, KEY)
+    layout, after = Layout(run, max_neurons, max_layers), run.after_step(lr)
+    weighted = [c for c in layout.shown if run.columns[c].z is not None]
+    neurons = [(c, j) for c in weighted for j in layout.shown[c]]
+
+    start = Slide("Forward", "One training step, for one sample", words.task(run), [".column0"])
+    for c, j in neurons:  # for a reader who comes back from the update
+        _set_weights(start, run, layout, c, j)
+    advice = line("The same sample goes through the network once more, to see what has changed.")
+    again = Slide("Again", "Forward again, with the new weights", [advice], [".column0"])
+    start.style += HIDE_ANSWERS
+    again.style += HIDE_ANSWERS
+    slides = [start, *_forward("Forward", run, layout)]
+    for c in reversed(weighted):
+        slides += _backward(run, layout, c)
+    slides += [_update(run, after, layout, c, j, lr) for c, j in neurons]
+    slides += [again, *_forward("Again", after, layout)]
+    slides[-1].body = [*slides[-1].body, *words.verdict(run.loss.item(), after.loss.item())]
+
+    sample, error = preview(run.columns[0].outputs), number(run.loss.item())
+    title = f"One training step for x = {sample}, from the loss {error}"
+    return page(title, Picture(run, layout, "page").diagram, layout.notice, slides)
 
 
-def _forward(run: Run, layout: Layout) -> Iterator[Slide]:
-    advice = line("Click a neuron or a weight to go to its steps.")
-    yield Slide("Forward", "One training step, for one sample", [advice])
-    for c in layout.columns[1:]:
-        before, column, shown = run.columns[c - 1], run.columns[c], layout.shown[c]
+def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
+    for c, neurons in itertools.islice(layout.shown.items(), 1, None):
+        before, column = run.columns[c - 1], run.columns[c]
         is_softmax = column.z is not None and column.layer.activation == "softmax"
-        for j in range(shown):
-            name, lit = f"n{c}_{j}", _neuron(c, j)
-            shows = [] if is_softmax else [f"#{name} {BOLD}"]
+        for j in neurons:
             if column.z is None:
-                title, body = f"Scale {before.names[j]}", [words.standardized(before, column, j)]
-                lit += [f"e{c}_{j}_{j}", *_neuron(c - 1, j)] if c in layout.joined else []
+                title, body = f"Scale {before.names[j]}", words.standardized(before, column, j)
             else:
-                title, body = f"Neuron {column.names[j]}", [words.weighted_sum(before, column, j)]
-                lit += _into(layout, c, j)
-                if not is_softmax:
-                    body.append(words.activation(column, j))
-                shows.append(f"#{name} {PLAIN}")
-            yield Slide("Forward", title, body, lit, [name], shows)
+                title, body = f"Neuron {column.names[j]}", words.neuron(before, column, j)
+            node, uses = f"#n{c}_{j}", [f".at{c}_{j}, .into{c}_{j}, .column{c - 1}"]
+            style = reveal(node, ".value" if is_softmax else ".value, .output")
+            writes = {f"{node} text": list(inside(run, c, j).values())}
+            yield Slide(phase, title, body, [node], uses, style, writes)
         if is_softmax:
-            lit = [part for j in range(shown) for part in _neuron(c, j)]
-            shows = [f"#n{c}_{j} {BOLD}" for j in range(shown)]
-            title = "Softmax turns the sums into probabilities"
-            yield Slide("Forward", title, words.softmax(column, shown), lit, [], shows)
-    c = layout.columns[-1]
-    lit = [part for j in range(layout.shown[c]) for part in (*_neuron(c, j), *_to_loss(j))]
-    shows = [f"#loss {BOLD}"]
-    yield Slide("Forward", "How wrong is it?", loss_words.value(run), lit, ["loss"], shows)
+            title, body = (
+                "Softmax turns the sums into probabilities",
+                words.softmax(column, neurons),
+            )
+            style = "".join(reveal(f"#n{c}_{j}", ".output") for j in neurons)
+            yield Slide(phase, title, body, [f".column{c}"], style=style)
+    body = [*loss_words.value(run), define(terms.loss(run))]
+    uses = [f".into{layout.last + 1}_0, .column{layout.last}"]
+    writes = {"#loss .output": [number(run.loss.item())]}
+    yield Slide(
+        phase, "How wrong is it?", body, ["#loss"], uses, reveal("#loss", ".output"), writes
+    )
 
 
-def _backward(run: Run, layout: Layout) -> Iterator[Slide]:
-    for c in reversed(_with_weights(run, layout)):
-        column = run.columns[c]
-        for j in range(layout.shown[c]):
-            lit = [*_neuron(c, j), f"delta{c}_{j}", *_out_of(run, layout, c, j)]
-            title = f"δ of {column.names[j]}"
-            if column.biases is not None:
-                title += ", which is also the gradient of its bias"
-            about, shows = [f"n{c}_{j}", f"delta{c}_{j}"], f"#delta{c}_{j}"
-            yield Slide("Backward", title, words.delta(run, c, j), lit, about, [shows])
-        if c not in layout.joined or not column.layer.weight.requires_grad:
-            continue
-        gradients = run.weight_gradients(column)
-        for j, i in np.ndindex(layout.shown[c], layout.shown[c - 1]):
-            title = f"The weight from {run.columns[c - 1].names[i]} to {column.names[j]}"
-            about = [f"{part}{c}_{j}_{i}" for part in "ew"]
-            lit = [*about, *_neuron(c, j), f"delta{c}_{j}", *_neuron(c - 1, i)]
-            body = [words.weight_gradient(run, c, j, i)]
-            writes = {f"#w{c}_{j}_{i} {PLAIN}": [f"grad {number(gradients[j, i])}"]}
-            yield Slide("Backward", title, body, lit, about, writes=writes)
+def _backward(run: Run, layout: Layout, c: int) -> Iterator[Slide]:
+    column = run.columns[c]
+    for j in layout.shown[c]:
+        title, body = f"δ of {column.names[j]}", [*words.delta(run, c, j), define(terms.DELTA)]
+        if column.biases is not None:
+            title += ", which is also the gradient of its bias"
+        about, uses = [f"#under{c}_{j}", f"#n{c}_{j}"], [f".from{c}_{j}, .column{c + 1}"]
+        yield Slide("Backward", title, body, about, uses, reveal(about[0], ".delta"))
+    if not column.layer.weight.requires_grad:
+        return
+    gradients = run.weight_gradients(column)
+    for j, i in itertools.product(layout.shown[c], layout.sources(c)):
+        title = f"The weight from {run.columns[c - 1].names[i]} to {column.names[j]}"
+        body = [words.weight_gradient(run, c, j, i), define(terms.GRADIENT)]
+        tag, edge, uses = f"#w{c}_{j}_{i}", f"#e{c}_{j}_{i}", [f".at{c}_{j}, .at{c - 1}_{i}"]
+        tooltip = {
+            f"{edge} title": [f"{number(column.weights[j, i])}, grad {number(gradients[j, i])}"]
+        }
+        yield Slide("Backward", title, body, [tag, edge], uses, reveal(tag, ".gradient"), tooltip)
 
 
-def _updates(run: Run, after: Run, layout: Layout, lr: float) -> Iterator[Slide]:
-    for c in _with_weights(run, layout):
-        old, new = run.columns[c], after.columns[c]
-        gradients = run.weight_gradients(old)
-        moves = c in layout.joined and old.layer.weight.requires_grad
-        for j, name in enumerate(old.names[: layout.shown[c]]):
-            body, about, writes = [], [f"n{c}_{j}"], {}
-            for i in range(layout.shown[c - 1] if moves else 0):
-                was, now = old.weights[j, i], new.weights[j, i]
-                source = f"weight from {run.columns[c - 1].names[i]}"
-                body.append(words.update(source, was, lr, gradients[j, i], now))
-                about += [f"{part}{c}_{j}_{i}" for part in "ew"]
-                writes[f"#w{c}_{j}_{i} {BOLD}"] = [number(now, _digits(was, now))]
-            if not old.layer.weight.requires_grad:
-                body.append(line("Its weights are frozen, and stay as they are."))
-            if old.biases is not None and old.layer.bias.requires_grad:
-                was, now = old.biases[j], new.biases[j]
-                body.append(words.update("bias", was, lr, run.gradient(old.layer.bias)[j], now))
-                writes[f"#under{c}_{j} text"] = [under(after, new, j, _digits(was, now))]
-            lit = [*about, *_neuron(c, j), f"delta{c}_{j}", *_into(layout, c, j)]
-            title = f"{name}: new = old − rate × gradient"
-            yield Slide("Update", title, body, lit, about, writes=writes)
+def _update(run: Run, after: Run, layout: Layout, c: int, j: int, lr: float) -> Slide:
+    title = f"{run.columns[c].names[j]}: new = old − rate × gradient"
+    body = words.update(run, after, c, j, layout.sources(c), lr)
+    slide = Slide(
+        "Update", title, body, [f"#n{c}_{j}", f".into{c}_{j}"], [f".at{c}_{j}, .column{c - 1}"]
+    )
+    _set_weights(slide, after, layout, c, j)
+    return slide
 
 
-def _new_loss(run: Run, after: Run, layout: Layout) -> Slide:
-    old, new = run.loss.item(), after.loss.item()
-    writes = {f"#loss {BOLD}": [number(new)]}
-    for c in layout.columns[1:]:
-        column = after.columns[c]
-        for j in range(layout.shown[c]):
-            writes[f"#n{c}_{j} {BOLD}"] = [number(column.outputs[j])]
-            if column.z is not None:
-                writes[f"#n{c}_{j} {PLAIN}"] = [f"z {number(column.sums[j])}"]
-    verdict = "The step was too long for this sample: try a lower rate."
-    if not np.isfinite(old):
-        verdict = "The numbers had overflowed before this step: start again with new weights."
-    elif new < old:
-        verdict = "The loss has fallen. Training repeats this step, sample after sample."
-    elif new == old:
-        verdict = "The step has not changed the loss."
-    digits = digits_to_show(new - old, old)
-    body = [line("loss before", equals(old, digits)), line("loss now", equals(new, digits))]
-    title = "Forward again, with the new weights"
-    return Slide("Update", title, [*body, line(verdict)], [], ["loss"], writes=writes)
-
-
-def _digits(old: float, new: float) -> int:
-    return min(digits_to_show(new - old, new), 7)  # which is all that the picture has room for
-
-
-def _with_weights(run: Run, layout: Layout) -> list[int]:
-    return [c for c in layout.columns if run.columns[c].z is not None]
-
-
-# The ids of the parts that a slide lights up
-
-
-def _neuron(c: int, j: int) -> list[str]:
-    return [f"n{c}_{j}", f"under{c}_{j}"]
-
-
-def _to_loss(j: int) -> list[str]:
-    return [f"to_loss{j}", f"target{j}", "loss"]
-
-
-def _into(layout: Layout, c: int, j: int) -> list[str]:
-    ids = []
-    for i in range(layout.shown[c - 1] if c in layout.joined else 0):
-        ids += [f"e{c}_{j}_{i}", f"w{c}_{j}_{i}", *_neuron(c - 1, i)]
-    return ids
-
-
-def _out_of(run: Run, layout: Layout, c: int, j: int) -> list[str]:
-    if c == layout.columns[-1]:
-        return _to_loss(j)
-    ids = []
-    if c + 1 in layout.joined and run.columns[c + 1].z is not None:
-        for k in range(layout.shown[c + 1]):
-            ids += [f"e{c + 1}_{k}_{j}", f"w{c + 1}_{k}_{j}", f"n{c + 1}_{k}", f"delta{c + 1}_{k}"]
-    return ids
+def _set_weights(slide: Slide, run: Run, layout: Layout, c: int, j: int) -> None:
+    """Let the picture show this run's weights and bias for one neuron, from that slide on."""
+    slide.writes[f"#under{c}_{j} .note"] = [under(run, c, j)]
+    for i in layout.sources(c):
+        name, weight = f"{c}_{j}_{i}", run.columns[c].weights[j, i]
+        slide.writes[f"#w{name} .weight"] = slide.writes[f"#e{name} title"] = [number(weight)]
+        slide.style += f"#e{name} path {{ stroke-dasharray: {'5 2' if weight < 0 else 'none'} }}"

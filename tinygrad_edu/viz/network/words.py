@@ -9,46 +9,56 @@ from ...teaching.arithmetic import MAX_TERMS, digits_to_show, equals, slots, sum
 from ...teaching.notation import worked_op
 from ...teaching.slopes import slopes, worked_slope
 from ...value import dense
-from ..page.page import line
-from . import loss_words
+from ..page.page import define, line
+from . import loss_words, terms
 from .run import Column, Run
 
 
-def standardized(before: Column, column: Column, i: int) -> str:
-    numbers = before.outputs[i], column.layer.mean[i], column.layer.std[i]
-    arithmetic = worked(
-        "(«0» − «1») / «2»", lambda x, m, s: (x - m) / s, numbers, column.outputs[i]
-    )
-    return line(f"{column.names[i]} = ({before.names[i]} − mean) / std", arithmetic)
+def task(run: Run) -> list[str]:
+    classes, answer = run.columns[-1].captions, ", ".join(map(str, np.ravel(run.target)))
+    words = f"The right answer is {answer}."
+    if len(classes) > 1:
+        words = (
+            f"The right class, which has the highest target, is {classes[run.targets.argmax()]}."
+        )
+    return [
+        line(words),
+        line("Click a neuron or a weight to go to its steps."),
+        define(terms.TARGET),
+    ]
 
 
-def weighted_sum(before: Column, column: Column, j: int) -> str:
+def standardized(before: Column, column: Column, j: int) -> list[str]:
+    numbers = before.outputs[j], column.layer.mean[j], column.layer.std[j]
+    arithmetic = worked("(«0» − «1») / «2»", None, numbers, column.outputs[j])
+    formula = f"{column.names[j]} = ({before.names[j]} − mean) / std"
+    return [line(formula, arithmetic), define(terms.STANDARDIZE)]
+
+
+def neuron(before: Column, column: Column, j: int) -> list[str]:
+    """Its weighted sum, and its output, unless that has to wait for a softmax of all the sums."""
     bias = [] if column.biases is None else [column.biases[j]]
     arithmetic = sum_of_products(column.weights[j], before.outputs, column.sums[j], bias)
-    return line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)
+    lines = [line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
+    function, output = column.activation_name, column.outputs[j]
+    if column.layer.activation != "softmax":
+        arithmetic = equals(output)
+        if _is_one_op(column):
+            arithmetic = worked_op(column.output, [column.sums[j]], output)
+        lines.append(line(f"{column.names[j]} = {function}(z)", arithmetic))
+    return [*lines, define(terms.ACTIVATION.format(function))]
 
 
-def activation(column: Column, j: int) -> str:
-    name, output = column.names[j], column.outputs[j]
-    if column.output is column.z:
-        return line(f"{name} = z", equals(output))
-    arithmetic = equals(output)
-    if _is_one_op(column):
-        arithmetic = worked_op(column.output, [column.sums[j]], output)
-    return line(f"{name} = {column.activation_name}(z)", arithmetic)
-
-
-def softmax(column: Column, shown: int) -> list[str]:
+def softmax(column: Column, neurons: list[int]) -> list[str]:
     z, total = column.sums, np.exp(column.sums).sum()
-    if not 0 < total < np.inf:
-        return [activation(column, j) for j in range(shown)]
+    if not 0 < total < np.inf:  # too far out for a calculator
+        return [line(f"{column.names[j]} = softmax(z)", equals(column.outputs[j])) for j in neurons]
     arithmetic = equals(total)
     if len(z) <= MAX_TERMS:
-        template = " + ".join(f"exp({slot})" for slot in slots(len(z)))
-        arithmetic = worked(template, lambda *z: np.exp(z).sum(), list(z), total)
+        arithmetic = worked(" + ".join(f"exp({x})" for x in slots(len(z))), None, list(z), total)
     lines = [line("total = Σ exp(z)", arithmetic)]
-    for j, output in enumerate(column.outputs[:shown]):
-        arithmetic = worked("exp(«0») / «1»", lambda z, t: np.exp(z) / t, [z[j], total], output)
+    for j in neurons:
+        arithmetic = worked("exp(«0») / «1»", None, [z[j], total], column.outputs[j])
         lines.append(line(f"{column.names[j]} = exp(z) / total", arithmetic))
     return lines
 
@@ -65,7 +75,7 @@ def delta(run: Run, c: int, j: int) -> list[str]:
     if column.layer.activation == "softmax":  # each sum moves all the outputs
         mean = back @ column.outputs
         numbers = column.outputs[j], back[j], mean
-        arithmetic = worked("«0» × («1» − «2»)", lambda a, g, m: a * (g - m), numbers, result)
+        arithmetic = worked("«0» × («1» − «2»)", None, numbers, result)
         lines.append(
             line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean))
         )
@@ -90,9 +100,38 @@ def weight_gradient(run: Run, c: int, j: int, i: int) -> str:
     return line(formula, sum_of_products(*factors, result, rest))
 
 
-def update(name: str, old: float, lr: float, gradient: float, new: float) -> str:
-    numbers, digits = (old, lr, gradient), digits_to_show(new - old, new)
-    return line(name, worked("«0» − «1» × «2»", lambda w, r, g: w - r * g, numbers, new, digits))
+def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) -> list[str]:
+    """A line for each of a neuron's weights, and one for its bias."""
+
+    def moved(name: str, was: float, gradient: float, now: float) -> str:
+        digits = digits_to_show(now - was, now)
+        return line(name, worked("«0» − «1» × «2»", None, (was, lr, gradient), now, digits))
+
+    old, new = run.columns[c], after.columns[c]
+    lines = [line("Its weights are frozen, and stay as they are.")]
+    if old.layer.weight.requires_grad:
+        numbers = np.c_[old.weights[j], run.weight_gradients(old)[j], new.weights[j]]
+        lines = [moved(f"weight from {run.columns[c - 1].names[i]}", *numbers[i]) for i in sources]
+    if old.biases is not None and old.layer.bias.requires_grad:
+        lines.append(moved("bias", old.biases[j], run.gradient(old.layer.bias)[j], new.biases[j]))
+    return [*lines, define(terms.RATE)]
+
+
+def verdict(old: float, new: float) -> list[str]:
+    """What the step has done to the loss."""
+    words = "The step was too long for this sample: try a lower rate."
+    if not np.isfinite(old):
+        words = "The numbers had overflowed before this step: start again with new weights."
+    elif new < old:
+        words = "The loss has fallen. Training repeats this step, sample after sample."
+    elif new == old:
+        words = "The step has not changed the loss."
+    digits = digits_to_show(new - old, old)
+    return [
+        line("loss before", equals(old, digits)),
+        line("loss now", equals(new, digits)),
+        line(words),
+    ]
 
 
 def _comes_back(run: Run, c: int, j: int) -> str:

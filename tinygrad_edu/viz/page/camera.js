@@ -1,42 +1,49 @@
-// Zooms and scrolls the picture, so that the lit parts are in view and can be read from afar.
+// Zooms and scrolls the picture, so that a slide's subject is in view and can be read from afar.
 
-const MARGIN = 10; // around the lit parts, in the picture's own units
-const TEXT_SIZE = 13; // of the picture's numbers, in those units
+const TEXT_SIZE = 12; // of all text in the picture, at a scale of 1
+const MARGIN = 8; // pixels around the parts in view
 
-function aim(frame, parts, showAll) {
+// Returns whether the whole picture would be as easy to read as a close view.
+function aim(frame, subject, lit, showAll) {
   const svg = frame.querySelector("svg");
-  const whole = svg.viewBox.baseVal;
-  const focus = boxAround(svg, parts);
-  const scrollbars = 14;
-  const [width, height] = [frame.offsetWidth - scrollbars, frame.offsetHeight - scrollbars];
-  const fit = (box) => Math.min(width / box.width, height / box.height);
+  const before = svg.getScreenCTM().a;
+  const scaleToFit = ({ left, right, top, bottom }) =>
+    before * Math.min(frame.clientWidth / (right - left), frame.clientHeight / (bottom - top));
+  const scaleLike = (element) => parseFloat(getComputedStyle(element).fontSize) / TEXT_SIZE;
 
-  // Close in until the numbers are as large as the page's text, but never past the lit parts.
-  const legible = parseFloat(getComputedStyle(document.body).fontSize) / TEXT_SIZE;
-  const close = Math.min(legible, fit(focus));
-  const allIsLegible = fit(whole) > 0.75 * close; // then a steady picture is worth more
-  const scale = showAll || allIsLegible ? Math.min(fit(whole), 2 * legible) : close;
+  // Close in on the lit parts, until their text is as large as the page's. It may get as small
+  // as the frame's, but no smaller: what does not fit then, scrolls.
+  const close = clamp(scaleToFit(boxAround(lit)), scaleLike(frame), scaleLike(document.body));
+  const whole = Math.min(scaleToFit(boxAround([svg])), 2 * scaleLike(document.body));
+  const scale = showAll ? whole : Math.max(close, whole);
+  svg.style.width = `${svg.viewBox.baseVal.width * scale}px`;
+  svg.style.height = "auto";
 
-  const before = svg.style.width;
-  svg.style.width = `${whole.width * scale}px`;
-  svg.style.height = `${whole.height * scale}px`;
-  const glide = before === svg.style.width && !matchMedia("(prefers-reduced-motion)").matches;
+  // Put the lit parts in the middle, as far as that leaves the subject in view.
+  const [view, all, own] = [frame.getBoundingClientRect(), boxAround(lit), boxAround([subject])];
+  const shift = (start, end, length) =>
+    clamp((all[start] + all[end] - length) / 2, own[end] - length, own[start]) - view[start];
+  const glide = Math.abs(scale - before) < 0.01 && !matchMedia("(prefers-reduced-motion)").matches;
   // This scrolls the picture alone: scrollIntoView would move a notebook too.
-  frame.scrollTo({
-    left: (focus.x + focus.width / 2) * scale - frame.clientWidth / 2,
-    top: (focus.y + focus.height / 2) * scale - frame.clientHeight / 2,
+  frame.scrollBy({
+    left: shift("left", "right", frame.clientWidth),
+    top: shift("top", "bottom", frame.clientHeight),
     behavior: glide ? "smooth" : "instant",
   });
+  return whole >= close;
 }
 
-function boxAround(svg, parts) {
-  if (!parts.length) return svg.viewBox.baseVal;
-  const shift = svg.querySelector(".graph").transform.baseVal.consolidate().matrix;
-  const boxes = parts.map((part) => part.getBBox());
-  const left = Math.min(...boxes.map((box) => box.x)) - MARGIN;
-  const top = Math.min(...boxes.map((box) => box.y)) - MARGIN;
-  const right = Math.max(...boxes.map((box) => box.x + box.width)) + MARGIN;
-  const bottom = Math.max(...boxes.map((box) => box.y + box.height)) + MARGIN;
-  return { x: left + shift.e, y: top + shift.f, width: right - left, height: bottom - top };
+function boxAround(parts) {
+  const boxes = parts.map((part) => part.getBoundingClientRect());
+  const sides = (side) => boxes.map((box) => box[side]);
+  return {
+    left: Math.min(...sides("left")) - MARGIN,
+    top: Math.min(...sides("top")) - MARGIN,
+    right: Math.max(...sides("right")) + MARGIN,
+    bottom: Math.max(...sides("bottom")) + MARGIN,
+  };
 }
 
+function clamp(x, low, high) {
+  return Math.min(Math.max(x, low), high);
+}

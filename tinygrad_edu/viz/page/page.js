@@ -4,145 +4,109 @@ const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const picture = byId("picture");
 const panel = byId("steps");
-const slides = all("li").map((item) => ({ item, ...JSON.parse(item.dataset.slide) }));
+const slider = byId("slider");
+const slides = all("li").map((item) => ({ item, phase: item.className, ...JSON.parse(item.dataset.slide) }));
 const last = slides.length - 1;
-const find = (selectors) => Object.fromEntries(selectors.map((x) => [x, all(x, picture)]));
-const toShow = find(slides.flatMap((slide) => slide.shows));
-const toWrite = find(slides.flatMap((slide) => Object.keys(slide.writes)));
 let position = 0;
 let showAll = false;
-let timer = null;
+let timer;
 
 function show(wanted) {
-  position = Math.max(0, Math.min(last, wanted));
-  const slide = slides[position];
-  replay();
-  all(".lit").forEach((part) => part.classList.remove("lit"));
-  slide.lit.forEach((id) => byId(id).classList.add("lit"));
-  for (const { item, phase } of slides) {
-    item.hidden = phase !== slide.phase;
-    item.classList.toggle("current", item === slide.item);
-  }
-  document.body.className = slide.phase.toLowerCase();
-  const phase = slide.phase === "Update" ? "Update" : `${slide.phase} pass`;
-  byId("heading").textContent = `${phase} · step ${position + 1} of ${last + 1}`;
-  byId("slider").value = position;
+  position = slider.value = clamp(wanted, 0, last);
+  const { item, phase, about, uses } = slides[position];
+  replay(slides.slice(0, position + 1));
+  mark("current", [item]);
+  mark("lit", all([...about, ...uses]));
+  document.body.className = phase;
+  const name = { Update: "Update", Again: "Forward again" }[phase] ?? `${phase} pass`;
+  byId("heading").textContent = `${name} · step ${position + 1} of ${last + 1}`;
   byId("back").disabled = position === 0;
   byId("next").disabled = position === last;
-  const cells = all("[data-uses]", slide.item);
-  choose(cells.find((cell) => cell.textContent !== "0") ?? cells[0]);
+  const cells = all("[data-uses]", item);
+  if (cells.length) choose(cells.find((cell) => cell.textContent !== "0") ?? cells[0]);
   arrange();
   // A notebook's frame has no address of its own.
-  if (location.protocol !== "about:") history.replaceState(null, "", `#step-${position + 1}`);
+  if (window === top) history.replaceState(null, "", `#step-${position + 1}`);
+}
+
+// Gives a class to these elements alone.
+function mark(name, elements) {
+  for (const element of all(`.${name}`)) element.classList.remove(name);
+  for (const element of elements) element.classList.add(name);
 }
 
 // Replaying from the first slide makes going back, and jumping, the same as going on.
-function replay() {
-  const past = slides.slice(0, position + 1);
-  const shown = new Set(past.flatMap((slide) => slide.shows));
-  past.flatMap((slide) => slide.hides).forEach((selector) => shown.delete(selector));
-  for (const [selector, elements] of Object.entries(toShow)) {
-    for (const element of elements) {
-      const isBox = element.matches(".node:not(.label)"); // a box stays, and only pales
-      element.classList.toggle(isBox ? "waiting" : "unknown", !shown.has(selector));
-    }
-  }
+function replay(past) {
+  byId("changes").textContent = past.map((slide) => slide.style).join("");
   const written = Object.assign({}, ...past.map((slide) => slide.writes));
-  for (const [selector, texts] of Object.entries(toWrite)) {
-    texts.forEach((text, i) => (text.textContent = written[selector]?.[i] ?? text.dataset.first));
+  for (const selector in written) {
+    all(selector).forEach((text, i) => {
+      const [words, width] = written[selector][i];
+      text.textContent = words;
+      text.setAttribute("textLength", width);
+    });
   }
 }
 
 // Shrinks a crowded slide until it fits, and gives the picture the rest.
 function arrange() {
-  const { item, lit } = slides[position];
-  const { width, height } = picture.querySelector("svg").viewBox.baseVal;
-  const lacksHeight = innerHeight <= 480 || width < 1.25 * height;
-  document.documentElement.className = lacksHeight && innerWidth > 1.3 * innerHeight ? "beside" : "";
-  for (let percent = 100; percent >= 55; percent -= 5) {
-    item.style.fontSize = `max(11px, ${percent}%)`;
-    const matrices = all(".matrices > div", item);
-    const tooWide = matrices.some((matrix) => matrix.offsetWidth > panel.clientWidth);
-    const wrapped = matrices.some((matrix) => matrix.offsetTop > matrices[0].offsetTop);
-    const couldUnwrap = wrapped && percent > 75 && panel.clientWidth > 600;
-    if (item.scrollHeight <= panel.clientHeight && !tooWide && !couldUnwrap) break;
+  const { item, about } = slides[position];
+  for (let percent = 100; percent >= 60; percent -= 10) {
+    item.style.fontSize = `max(var(--small), ${percent}%)`;
+    if (panel.scrollHeight <= panel.clientHeight && panel.scrollWidth <= panel.clientWidth) break;
   }
   panel.scrollTo(0, 0);
-  aim(picture, lit.map(byId), showAll);
+  byId("zoom").textContent = showAll ? "Close in" : "Show all";
+  byId("zoom").disabled = aim(picture, all(about[0])[0], all(".lit"), showAll);
 }
 
 // Marks the cells that made one cell of a result, and writes out its arithmetic.
 function choose(cell) {
-  if (!cell) return;
   const item = cell.closest("li");
-  const uses = cell.dataset.uses.split(" ");
-  for (const other of all("td", item)) {
-    other.classList.toggle("used", uses.includes(other.dataset.cell));
-    other.classList.toggle("chosen", other === cell);
-  }
+  mark("chosen", [cell]);
+  mark("used", all(`:is(${cell.dataset.uses})`, item));
   item.querySelector(".cell span").textContent = cell.dataset.name;
   item.querySelector(".cell b").textContent = cell.dataset.arithmetic;
 }
 
-function play(on) {
-  clearInterval(timer);
-  timer = on ? setInterval(advance, 2500) : null;
-  byId("play").textContent = on ? "Pause" : "Play";
-}
-
-function advance() {
-  show(position + 1);
-  if (position === last) play(false);
-}
-
-function go(wanted) {
-  play(false);
+// Shows a slide, and if `playing`, goes on from it.
+function go(wanted, playing) {
   show(wanted);
+  clearTimeout(timer);
+  timer = playing && position < last && setTimeout(go, 2500, position + 1, true);
+  byId("play").textContent = timer ? "Pause" : "Play";
 }
 
 function goToAddress() {
-  go(Number(location.hash.match(/^#step-(\d+)$/)?.[1] ?? 1) - 1);
+  go((parseInt(location.hash.replace("#step-", "")) || 1) - 1);
 }
 
-function goToNextSlideAbout(id) {
-  const found = slides.flatMap((slide, i) => (slide.about.includes(id) ? [i] : []));
-  go(found.find((i) => i > position) ?? found[0]);
+mark("link", all(slides.flatMap((slide) => slide.about)));
+for (const part of all(".link")) {
+  part.onclick = () => {
+    const found = slides.flatMap((slide, i) => (part.matches(slide.about) ? [i] : []));
+    go(found.find((i) => i > position) ?? found[0]);
+  };
 }
-
-function start() {
-  // A notebook may load the page before it shows it, and until then no text has a size.
-  if (!picture.getBoundingClientRect().width) return requestAnimationFrame(start);
-  for (const text of Object.values(toWrite).flat()) {
-    text.dataset.first = text.textContent;
-    text.removeAttribute("textLength"); // which would stretch other words
-  }
-  window.onresize = arrange;
-  window.onhashchange = goToAddress;
-  goToAddress();
-}
-
-for (const id of new Set(slides.flatMap((slide) => slide.about))) {
-  byId(id).classList.add("link");
-  byId(id).onclick = () => goToNextSlideAbout(id);
-}
+for (const path of all(".edge path")) path.after(path.cloneNode()); // unseen, and wide enough to hit
 for (const cell of all("[data-uses]")) cell.onclick = cell.onfocus = () => choose(cell);
-for (const button of all("#phases button")) button.onclick = () => go(Number(button.value));
-byId("slider").max = last;
-byId("slider").oninput = (event) => go(event.target.valueAsNumber);
+for (const button of all("#phases button")) {
+  button.onclick = () => go(slides.findIndex((slide) => slide.phase === button.className));
+}
+slider.max = last;
+slider.oninput = () => go(slider.valueAsNumber);
 byId("back").onclick = () => go(position - 1);
 byId("next").onclick = () => go(position + 1);
-byId("play").onclick = () => {
-  if (!timer && position === last) show(0);
-  play(!timer);
-};
+byId("play").onclick = () => go(position === last ? 0 : position, !timer);
 byId("zoom").onclick = () => {
   showAll = !showAll;
-  byId("zoom").textContent = showAll ? "Close in" : "Show all";
   arrange();
 };
 // A button that was clicked gives up the focus, or Space would press it again.
-document.onclick = (event) => event.detail && event.target.closest("button")?.blur();
-document.onkeydown = (event) => {
+onclick = (event) => event.detail && event.target.closest("button")?.blur();
+onkeydown = (event) => {
+  // A notebook cannot hear the keys that are pressed in its frame.
+  byId("leave").hidden = window === top || event.key !== "Enter" || !event.shiftKey;
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   if (event.key === " " && event.target.matches("button:enabled")) return;
   const [back, next] = [position - 1, position + 1];
@@ -152,4 +116,12 @@ document.onkeydown = (event) => {
   event.preventDefault();
   go(wanted);
 };
+
+function start() {
+  // A notebook may load the page before it shows it, and until then nothing has a size.
+  if (!picture.clientWidth) return requestAnimationFrame(start);
+  onresize = arrange;
+  onhashchange = goToAddress;
+  goToAddress();
+}
 start();

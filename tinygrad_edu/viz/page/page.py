@@ -1,7 +1,7 @@
 """The page that both walkthroughs share: a picture, and slides that light up parts of it."""
 
+import collections
 import html
-import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,26 +11,37 @@ from string import Template
 
 from ...support.files import FilePath, write_file
 from ..diagram import Diagram, checked_path
-from ..labels import printable
+from ..labels import printable, width
+
+HIDE_ANSWERS = "#picture :is(.value, .output, .gradient, .delta, .rule) { visibility: hidden }"
 
 
 @dataclass
 class Slide:
-    """One step. The picture's parts go by their ids, and from `shows` on by CSS selectors."""
+    """One step. It names the parts of the picture by CSS selectors."""
 
     phase: str
     title: str
     body: Sequence[str]  # pieces of HTML, as from `line`
-    lit: Sequence[str] = ()  # highlighted, and kept in view
-    about: Sequence[str] = ()  # a click on one of these leads here
-    shows: Sequence[str] = ()  # hidden until this slide
-    hides: Sequence[str] = ()  # and hidden again from this one
+    about: Sequence[str]  # a click on one of these leads here. The first is always kept in view
+    uses: Sequence[str] = ()  # highlighted along with those
+    style: str = ""  # CSS that holds from this slide on
     writes: dict[str, list[str]] = field(default_factory=dict)  # new words for these texts
+
+
+def reveal(part: str, roles: str) -> str:
+    """CSS that shows the texts with these roles, in a part of the picture."""
+    return f"{part} :is({roles}) {{ visibility: inherit }}"
 
 
 def line(formula: str, arithmetic: str = "") -> str:
     """A formula or a remark, and in bold the numbers that follow it."""
     return f"<p><span>{escape(formula)}</span> <b>{html.escape(arithmetic)}</b></p>"
+
+
+def define(words: str) -> str:
+    """Small print that explains a term, for a reader who has not met it."""
+    return f"<aside>{html.escape(words)}</aside>"
 
 
 def escape(words: str) -> str:
@@ -60,38 +71,30 @@ class Walkthrough:
         )
 
 
-def page(diagram: Diagram, slides: Sequence[Slide], notice: str, key: str = "") -> Walkthrough:
-    """`notice` says what the picture leaves out, and `key` how to read it."""
-    assets = files(__package__)
+def page(title: str, diagram: Diagram, notice: str, slides: Sequence[Slide]) -> Walkthrough:
+    """`notice` says what the picture leaves out."""
 
     def read(name: str) -> str:
-        return (assets / name).read_text("utf-8")
+        return (files(__package__) / name).read_text("utf-8")
 
+    # A strip along the slider, with a stretch for each phase
+    lengths = collections.Counter(slide.phase for slide in slides)
+    phases = [f'<button class="{x}" style="flex: {n}">{x}</button>' for x, n in lengths.items()]
     return Walkthrough(
         Template(read("page.html")).substitute(
+            title=escape(title),
             css=read("page.css"),
             script=read("camera.js") + read("page.js"),
             svg=diagram._repr_svg_(),
-            notice=html.escape(notice),
-            key=html.escape(key),
+            notice=notice,
             slides="\n".join(map(_item, slides)),
-            phases=_phase_buttons(slides),
+            phases="".join(phases),
         )
     )
 
 
 def _item(slide: Slide) -> str:
-    data = {key: item for key, item in vars(slide).items() if key not in ("title", "body")}
+    writes = {part: [(x, width(x)) for x in texts] for part, texts in slide.writes.items()}
+    data = {"about": slide.about, "uses": slide.uses, "style": slide.style, "writes": writes}
     content = f"<h2>{escape(slide.title)}</h2>{''.join(slide.body)}"
-    return f'<li data-slide="{html.escape(json.dumps(data))}">{content}</li>'
-
-
-def _phase_buttons(slides: Sequence[Slide]) -> str:
-    """A strip along the slider, with a stretch for each phase."""
-    buttons, start = [], 0
-    for phase, group in itertools.groupby(slide.phase for slide in slides):
-        count = len(list(group))
-        look = f'class="{phase.lower()}" style="flex-grow: {count}"'
-        buttons.append(f'<button {look} value="{start}">{phase}</button>')
-        start += count
-    return "".join(buttons)
+    return f'<li class="{slide.phase}" data-slide="{html.escape(json.dumps(data))}">{content}</li>'
