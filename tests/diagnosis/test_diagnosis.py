@@ -5,6 +5,8 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 
 from tinygrad_edu import (
     MLP,
+    SGD,
+    Adam,
     Dropout,
     History,
     Layer,
@@ -165,3 +167,95 @@ def test_it_reads_labels_and_logits_as_fit_did_and_sees_no_dropout():
     report = diagnose(model, X, words)
     assert "no row has the class ['between']" in str(report)
     assert report.loss == pytest.approx(losses.cross_entropy(model.eval()(X), Y).item())
+
+
+def by_hand(model, X, y, loss, lr=0.05, steps=400):
+    optimizer, curve = Adam(model.parameters(), lr), []
+    for _ in range(steps):
+        optimizer.zero_grad()
+        error = loss(model(X), y)
+        error.backward()
+        optimizer.step()
+        curve.append(error.item())
+    return History(curve)
+
+
+def named(*args):
+    return [finding.fault for finding in diagnose(*args).findings]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("output", ["sigmoid", "identity"])
+def test_a_loss_that_compared_all_pairs_is_named(output, seed):
+    X, y = datasets.gate("xor")
+    model = MLP([2, 4, 1], output=output, seed=seed)
+    history = by_hand(model, X, y, lambda p, t: ((p - t) ** 2).mean())
+    for given in None, history:
+        report = str(diagnose(model, X, y, given))
+        assert "Same answer" in report and "compares all pairs" in report and "Rate" not in report
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_inputs_that_never_vary_and_heavy_decay_get_no_advice_on_the_rate(seed):
+    assert faults(network(seed), X=np.ones_like(X), batch_size=None)[-1] == "same answer"
+    model = network(seed)
+    decay = SGD(model.parameters(), 0.1, weight_decay=1)
+    assert faults(model, optimizer=decay, batch_size=None, epochs=100) == ["same answer"]
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_size": None}, {"lr": 1e-4}, {"optimizer": "sgd"}])
+@pytest.mark.parametrize("data", [datasets.rings(), datasets.gate("xor")])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_linear_model_that_no_rate_can_help_needs_a_hidden_layer(data, options, seed):
+    model = MLP([2, 1], output="sigmoid", seed=seed)
+    report = diagnose(model, *data, fit(model, *data, seed=0, **options))
+    assert [finding.fault for finding in report.findings] == ["too simple"]
+    assert "no better than ignoring the inputs" in str(report) and "hidden layer" in str(report)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_linear_model_that_a_rate_can_help_is_told_so_and_one_at_its_best_is_not(seed):
+    moons, spirals = datasets.moons(), datasets.spirals()
+    assert faults(MLP([2, 1], output="sigmoid", seed=seed), *moons, lr=1e-5) == ["rate too low"]
+    at_its_best = {"lr": 0.1, "epochs": 300, "batch_size": None}
+    for data in moons, spirals:
+        model = MLP([2, 1], output="sigmoid", seed=seed)
+        assert "rate too low" not in faults(model, *data, **at_its_best)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_model_that_has_learned_nothing_is_never_cleared(seed):
+    rng = np.random.default_rng(seed)
+    noise = rng.permutation(Y)
+    for model in network(seed), MLP([2, 3, 2], "relu", "softmax", seed=seed):
+        assert named(model, X, noise)
+        assert faults(model, y=noise, epochs=5)
+
+
+@pytest.mark.parametrize(
+    ("width", "loss"), [(3, losses.cross_entropy), (1, losses.binary_cross_entropy_with_logits)]
+)
+def test_logits_that_were_trained_by_hand_are_diagnosed(width, loss):
+    X, y = datasets.spirals(classes=max(width, 2))
+    model = MLP([2, 32, width], seed=0)
+    assert named(model, X, y)
+    report = diagnose(model, X, y, by_hand(model, X, y, loss))
+    assert report.findings == [] and report.loss == pytest.approx(loss(model(X), y).item())
+
+
+@pytest.mark.parametrize("sizes", [[4, 1, 4], [4, 2, 4], [4, 3, 2, 3, 4]])
+def test_a_linear_autoencoder_with_a_bottleneck_is_no_fault(sizes):
+    flowers = load_iris().data
+    scaled = Standardize(flowers)(flowers).data
+    assert faults(MLP(sizes, "identity", seed=0), scaled, scaled, epochs=100) == []
+
+
+@pytest.mark.parametrize("raw", [lambda y: 300 + 50 * y, lambda y: 3 * y, lambda y: y / 100])
+def test_validation_targets_of_another_scale_are_no_overfitting(raw):
+    y = X[:, 0] / X[:, 0].std()
+    options = {"validation": (X[150:], raw(y[150:])), "epochs": 200, "batch_size": None}
+    model = MLP([2, 8, 1], seed=0)
+    model.layers[1].weight.data *= 0.1
+    report = diagnose(model, X[:150], y[:150], fit(model, X[:150], y[:150], **options))
+    assert [finding.fault for finding in report.findings] == ["unlike validation data"]
+    assert "differ in scale" in str(report)

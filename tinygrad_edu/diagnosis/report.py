@@ -1,24 +1,23 @@
-"""Why a network does not learn, in plain words. The symptoms are in symptoms.py."""
+"""Why a network does not learn, in plain words. The symptoms are in network.py and curves.py."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import ops
+from .. import losses
 from ..engine import backpropagate
 from ..nn import Module
 from ..nn.naming import find_layers
-from ..training import Loss
-from ..training.loop import History
-from ..training.objective import Objective
+from ..training import History, Loss
 from ..training.task import Task
-from ..value import FACTS, Array, Value
-from . import symptoms
+from . import curves, network
+from .score import Score
 
 MAX_ROWS = 10_000
-ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
-LEARNED, FAR_WORSE = 0.25, 2  # losses, in units of the loss of ignoring the inputs
+FAR_WORSE = 2  # times the loss of ignoring the inputs
+ALIKE, IDENTICAL = 0.1, 0.001  # spreads of the answers, as parts of that of the targets
 
 REMEDIES = {
     "unscaled inputs": "Put Standardize(X) first, once: Sequential(Standardize(X), network).",
@@ -34,9 +33,16 @@ REMEDIES = {
     "saturated units": "Start again with standardized inputs, small weights and a lower rate.",
     "vanishing gradients": 'Use fewer layers, or "relu" or "tanh" with a new Layer\'s weights.',
     "exploding gradients": "Use fewer layers, or smaller weights, as a new Layer has.",
+    "too simple": "A hidden layer may be needed, as in MLP([2, 16, 1]).",
+    "same answer": (
+        "In a loss of your own, give both one shape: (n, 1) minus (n,) compares all pairs, which "
+        "teaches the mean. Else check that X varies, use less weight decay, or train for longer."
+    ),
     "rate too high": "Start again with a tenth of the rate.",
     "rate too low": "Try ten times the rate, or more epochs: a plateau may yet end.",
     "overfitting": "Stop earlier, or use more data, fewer neurons, Dropout or weight decay.",
+    "unlike validation data": "Scale the validation data with the numbers of the training data.",
+    "nothing learned": "Train it for longer, and check that each row of X has its own target in y.",
     "worse than guessing": "Train it, and check that X and y are in the form it was trained on.",
 }
 
@@ -82,54 +88,69 @@ def diagnose(
             "Pass what fit returned, or History(loss=[...]) from a loop of your own."
         )
     fitted = isinstance(model, Module) and model.data_schema.sample_shape is not None
-    task = Task(model, X, y, loss, MAX_ROWS, model.data_schema if fitted else None)
-    task.check_weights_are_among(model.parameters())
-    output, targets = task.output, task.y[task.batch]
-    error, baseline = task.objective(output, targets), _baseline(task.objective, targets)
-    # In a network that has learned, much that looks odd is no fault. A nan is stuck too.
-    stuck = not error.item() < LEARNED * baseline
-
-    found = _examine_network(task, output, error, stuck)
+    if fitted or loss:
+        score = Score(Task(model, X, y, loss, MAX_ROWS, model.data_schema if fitted else None))
+    else:
+        score = _score_by_the_likely_loss(model, X, y)
+    score.task.check_weights_are_among(model.parameters())
+    found = _examine_network(score)
+    # On a plateau the answers are alike too, but fit cannot have compared all pairs.
+    if score.spread() < (IDENTICAL if fitted else ALIKE):
+        found |= _why_nothing_is_learned(score, found)
     if history and len(history.loss) > 1:
-        if baseline > symptoms.TOO_SMALL**2:  # with next to nothing to learn, any rate looks high
-            found |= symptoms.of_rate(history, baseline, stuck, explained=bool(found))
-        found |= symptoms.of_validation(history, baseline, stuck)
-    if not (found or error.item() <= FAR_WORSE * baseline):
-        found["worse than guessing"] = "its loss is not even near that of ignoring the inputs."
-    faults = [fault for fault in REMEDIES if fault in found]
-    findings = [Finding(fault, found[fault], REMEDIES[fault]) for fault in faults]
+        if score.baseline > network.TOO_SMALL**2:  # with next to nothing to learn, any rate is high
+            found |= curves.of_rate(history, score, explained=bool(found))
+        if history.val_loss:
+            found |= curves.of_validation(history, score)
+    found |= _why_nothing_is_learned(score, found)
+    findings = [
+        Finding(fault, found[fault], REMEDIES[fault]) for fault in REMEDIES if fault in found
+    ]
     held_out = history.val_loss if history else []
-    past_its_best = bool(held_out) and held_out[-1] > symptoms.WORSE * min(held_out)
-    return Report(findings, error.item(), baseline, room_to_learn=stuck and not past_its_best)
+    past_its_best = bool(held_out) and held_out[-1] > curves.WORSE * min(held_out)
+    return Report(findings, score.loss, score.baseline, score.stuck and not past_its_best)
 
 
-def _examine_network(task: Task, output: Value, loss: Value, stuck: bool) -> dict[str, str]:
+def _score_by_the_likely_loss(model: Module, X: Any, y: Any) -> Score:
+    """A model that was trained by hand may give logits, which only a loss of logits can judge."""
+    try:
+        score = Score(Task(model, X, y, None, MAX_ROWS))
+    except ValueError:
+        for loss in losses.cross_entropy, losses.binary_cross_entropy_with_logits:
+            with contextlib.suppress(ValueError):
+                return Score(Task(model, X, y, loss, MAX_ROWS))
+        raise
+    if score.task.objective.op is None and not score.has_learned:
+        with contextlib.suppress(ValueError):
+            as_logits = Score(Task(model, X, y, losses.binary_cross_entropy_with_logits, MAX_ROWS))
+            if as_logits.has_learned:
+                return as_logits
+    return score
+
+
+def _examine_network(score: Score) -> dict[str, str]:
     """The faults that show in one forward and one backward pass, each with its evidence."""
-    layers, grads = find_layers(output), backpropagate(loss, loss.seed())
-    found = dict(symptoms.of_inputs(layers, task))
-    found |= symptoms.of_targets(task, loss, stuck)
-    found |= symptoms.of_parameters(task.model, grads)
+    task = score.task
+    layers, grads = find_layers(task.output), backpropagate(score.error, score.error.seed())
+    found = dict(network.of_inputs(layers, task))
+    found |= network.of_targets(task, score)
+    found |= network.of_parameters(task.model, grads)
     for layer in reversed(layers):  # the earliest layer has the last word
-        found |= symptoms.of_layer(layer, layers, stuck)
-    if stuck:
+        found |= network.of_layer(layer, layers, score.stuck)
+    if score.stuck:
         blocked = "identical neurons" in found or "dead relus" in found
-        found |= symptoms.of_flow(layers, grads, blocked)
+        found |= network.of_flow(layers, grads, blocked)
+    if not score.has_learned and "no activation" not in found:
+        found |= network.of_capacity(layers, score)
     return found
 
 
-def _baseline(objective: Objective, y: Array) -> float:
-    """The loss of the best answer that ignores the inputs."""
-    row = objective.output.shape[1:]
-    if y[0].size == np.prod(row):
-        guess = y.mean(axis=0).reshape(row)
-    elif y[0].size == np.prod(row[:-1]):  # class numbers
-        guess = (y.reshape(-1, 1) == np.arange(row[-1])).mean(axis=0)
-    else:  # only the user's own loss knows how these outputs and targets belong together
-        guess = np.zeros(row)
-    answers = Value(np.broadcast_to(guess, (len(y), *row)))
-    if objective.op:  # by way of logits, as the model gives them
-        p = answers.clip(ALMOST_NEVER, 1 - ALMOST_NEVER)
-        answers = (p / (1 - p) if objective.op is ops.sigmoid else p).log()
-        if not objective.schema.logits_of:
-            answers = FACTS[objective.op].function(answers)
-    return objective(answers, y).item()
+def _why_nothing_is_learned(score: Score, found: dict[str, str]) -> dict[str, str]:
+    """A model that has not learned always gets a finding. This is it, if no other explains that."""
+    if score.has_learned or found.keys() - {"classes as numbers"}:  # which stops no learning
+        return {}
+    if score.spread() < ALIKE:
+        return {"same answer": "it gives every row about the same answer."}
+    if score.loss <= FAR_WORSE * abs(score.baseline):
+        return {"nothing learned": "it is no better than ignoring the inputs."}
+    return {"worse than guessing": "its loss is not even near that of ignoring the inputs."}

@@ -20,6 +20,10 @@ class FoundLayer(NamedTuple):
     after: Value | None  # the node that z goes into
 
     @property
+    def n_neurons(self) -> int:
+        return self.z.shape[-1] if self.weight.ndim > 1 else 1
+
+    @property
     def a(self) -> Value | None:
         """The activation of z, if it has one."""
         if self.after is not None and self.after.op in FACTS:

@@ -1,0 +1,64 @@
+"""What the curves of a History show. Each function yields pairs of a fault and its evidence."""
+
+import numpy as np
+
+from ..training import History
+from .network import NEARLY_ALL, Symptoms
+from .score import Score
+
+# Changes of a loss, as parts of an earlier loss.
+ROUNDING, CREEP, CLIMB = 1e-6, 0.15, 0.2
+WORSE, SPIKE, FAR_BELOW = 1.1, 2, 0.2
+# The same, as parts of the baseline: the loss of ignoring the inputs.
+JITTER, NOTICEABLE, WIDE, NOT_LOW = 0.02, 0.1, 0.5, 0.8
+STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
+ACCURACY_GAP = 0.08
+
+
+def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
+    """If the fault is `explained` by something else, a higher rate would not mend it."""
+    loss, baseline = np.array(history.loss), score.baseline
+    changes = np.diff(loss)
+    changes[abs(changes) < ROUNDING * abs(loss[1:])] = 0
+    late = changes[len(changes) // 2 :]
+    course = f"the loss went from {loss[0]:.3g} to {loss[-1]:.3g} in {len(loss)} epochs"
+
+    jumps_about = late.clip(min=0).mean() > JITTER * baseline
+    got_worse = loss[-1] > WORSE * baseline and (late > 0).any() and not explained
+    spiked = loss.max() > SPIKE * max(loss[0], baseline)
+    if jumps_about or (score.stuck and (got_worse or spiked)):
+        rises = (changes > 0).sum()
+        yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."
+    elif score.stuck and not explained and (late <= 0).mean() > NEARLY_ALL:
+        creeps = STILL_FALLING * (loss[0] - loss[-1]) < -late.sum() < CREEP * loss[0]
+        if creeps or not score.has_learned:
+            yield "rate too low", f"{course}, and is still creeping down."
+
+
+def of_validation(history: History, score: Score) -> Symptoms:
+    held_out, trained, baseline = np.array(history.val_loss), history.loss[-1], score.baseline
+    # Overfitting takes time. After one epoch, like rows still have about the same loss.
+    early = history.loss[1]
+    starts_apart = not FAR_BELOW * early < held_out[0] < SPIKE * max(early, baseline)
+    if starts_apart and held_out[-1] > max(NOT_LOW * baseline, SPIKE * trained):
+        evidence = (
+            f"after one epoch the validation loss was {held_out[0]:.3g} and the training loss "
+            f"{early:.3g}. The two sets of targets, or of inputs, probably differ in scale."
+        )
+        yield "unlike validation data", evidence
+        return
+    best = int(held_out.argmin())
+    last_tenth = held_out[-max(len(held_out) // 10, 1) :]
+    rise = np.median(last_tenth) - held_out[best]
+    still_learning = trained < history.loss[best]
+    climbed = still_learning and rise > max(CLIMB * held_out[best], NOTICEABLE * baseline)
+    far_behind = held_out[-1] > max(SPIKE * trained, trained + WIDE * baseline)
+    # In a network that has learned, one sure mistake among a few validation rows raises their
+    # loss, but is no overfitting. There the accuracy has to fall behind too.
+    gap = history.accuracy[-1] - history.val_accuracy[-1] if history.val_accuracy else 1
+    if (climbed and score.stuck) or ((climbed or far_behind) and gap > ACCURACY_GAP):
+        evidence = (
+            f"the training loss is {trained:.3g} but the validation loss is {held_out[-1]:.3g}; "
+            f"it was lowest in epoch {best + 1}, at {held_out[best]:.3g}."
+        )
+        yield "overfitting", evidence

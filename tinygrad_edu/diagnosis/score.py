@@ -1,0 +1,49 @@
+"""How well a model does, beside the best answer that ignores the inputs."""
+
+import numpy as np
+
+from .. import ops
+from ..data.outputs import activate
+from ..training.task import Task
+from ..value import FACTS, Array, Value
+
+ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
+WELL_LEARNED, HARDLY_LEARNED = 0.25, 0.1  # of the baseline: what is left, and what is gained
+
+
+class Score:
+    """The `loss` for a task's batch, and the `baseline` loss of always guessing the mean."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, y, row = task, task.y[task.batch], task.output.shape[1:]
+        targets: Array = y  # as the outputs would be if they were right
+        guess = np.zeros(row)  # if only the user's loss knows how the two belong together
+        if y[0].size == guess.size:
+            guess = y.mean(axis=0).reshape(row)
+        elif y[0].size == np.prod(row[:-1]):  # class numbers
+            targets = y.reshape(-1, 1) == np.arange(row[-1])
+            guess = targets.mean(axis=0)
+        self.targets = targets.reshape(len(y), -1)
+        self.error = task.objective(task.output, y)
+        self.loss = self.error.item()
+        self.baseline = task.objective(self._always(guess), y).item()
+        # In a network that has learned well, much that looks odd is no fault. A nan is stuck.
+        self.stuck = not self.loss < WELL_LEARNED * self.baseline
+        self.has_learned = self.baseline - self.loss > HARDLY_LEARNED * abs(self.baseline)
+
+    def _always(self, guess: Array) -> Value:
+        """The output of a model that gives this number or probability for every row."""
+        answers = Value(np.broadcast_to(guess, self.task.output.shape))
+        op = self.task.objective.op
+        if op is None:
+            return answers
+        p = answers.clip(ALMOST_NEVER, 1 - ALMOST_NEVER)
+        logits = (p / (1 - p) if op is ops.sigmoid else p).log()
+        return logits if self.task.schema.logits_of else FACTS[op].function(logits)
+
+    def spread(self) -> float:
+        """How much the answers differ from row to row, as a part of how much the targets do."""
+        answers = self.task.output.numbers
+        if self.task.schema.logits_of:
+            answers = activate(self.task.schema.logits_of, answers)
+        return float(answers.std(axis=0).max() / self.targets.std(axis=0).max())
