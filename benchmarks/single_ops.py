@@ -39,8 +39,10 @@ def both_ways(f, x):
     return work
 
 
-def numpy_alone(f, data):
+def numpy_alone(name, data):
     """The same NumPy calls with no engine around them: the op as to_code writes it out."""
+    # to_code refuses to select by a mask that it computes, so that one mask is given.
+    f = (lambda x: x[data > 1]) if name == "x[x > 1]" else OPS[name][0]
     code = tg.to_code(lambda x: f(x).sum(), Value(data))
     return lambda: code.function(**code.inputs)
 
@@ -49,7 +51,7 @@ def measure(name, shape):
     data = np.random.default_rng(0).uniform(0.5, 1.5, shape)
     (ours, theirs), x, tensor = OPS[name], Value(data), torch.tensor(data, requires_grad=True)
     sides = {"ours": both_ways(ours, x), "PyTorch": both_ways(theirs, tensor)}
-    sides["NumPy"] = numpy_alone(ours, data)
+    sides["NumPy"] = numpy_alone(name, data)
     times = timing.in_turns(sides, rounds=7, budget=0.012)
     np.testing.assert_allclose(x.grad, tensor.grad, atol=1e-12)
     return [np.median(side) for side in times.values()]
