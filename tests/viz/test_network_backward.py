@@ -42,7 +42,7 @@ def shown(*args, **keywords):
 def test_the_worked_example_has_the_textbooks_numbers():
     run = Run(*worked_example(), losses.mse)
     rows = [
-        np.c_[old.sums, old.outputs, run.gradient(old.z), run.weight_gradients(old), new.weights]
+        np.c_[old.sums, old.outputs, old.deltas, old.gradients, new.weights]
         for old, new in zip(run.columns[1:], run.after_step(0.5).columns[1:], strict=True)
     ]
     assert_allclose(np.vstack(rows), MAZUR, rtol=0, atol=5e-10)
@@ -247,7 +247,7 @@ def test_each_term_is_defined_on_the_first_slide_that_uses_it():
     fit(model, [X, X, X], ["van", "bike", "bus"], epochs=1)
     steps = re.findall("<h2>.*", walkthrough_network(model, X, "van").html)
     definitions = {
-        "right class": "The right class, which has the highest target, is van",
+        "right class": "The right class, with the highest target, is van",
         "target": "A target is what an output should be",
         "std": "Standardize gives a column of the data the mean 0",
         "tanh": "Its activation, here tanh, is the function",

@@ -1,105 +1,69 @@
 """The built-in losses of one sample, written out. Of any other, only the results show."""
 
-from typing import Any
 
-import numpy as np
-
-from ... import losses
 from ...data.outputs import activate
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
-from ...value import Array
 from ..page.page import line
 from .run import Run
+from .terms import LOSS, LOSSES
+
+# A loss is made of one term for each output. In a term, {0} is the output and {1} its target.
+SQUARE = "({0} − {1})²"
+SURPRISE = {1: "−ln({0})", 0: "−ln(1 − {0})"}  # by the target
+ANY_SURPRISE = "−{1} × ln({0}) − (1 − {1}) × ln(1 − {0})"
+SLOPES = {
+    "mse": "2 × ({0} − {1})",
+    "binary_cross_entropy": "({0} − {1}) / ({0} × (1 − {0}))",
+    "binary_cross_entropy_with_logits": "{0} − {1}",
+    "cross_entropy": "{0} − {1}",
+}
+APPLIES = {"binary_cross_entropy_with_logits": "sigmoid", "cross_entropy": "softmax"}
 
 
-def value(run: Run) -> list[str]:
-    """The lines that lead from the outputs to the loss."""
-    kind, result = _kind(run), run.loss.item()
-    if not kind:
-        return [line("loss = your function of the outputs and the targets", equals(result))]
-    names, p = _predictions(run)
-    lines = []
-    if names != run.columns[-1].names:
-        function = _activation_of(kind)
-        lines.append(
-            line(f"This loss first makes probabilities: p = {function}(y)", f"≈ {preview(p, 60)}")
-        )
-    used = np.flatnonzero(run.targets) if kind == "cross_entropy" else np.arange(len(p))
-    if len(used) > MAX_TERMS:
-        return [*lines, line(f"loss = {kind}(outputs, targets)", equals(result))]
-    t, n = run.targets[used], len(used)
-    formula = _written(kind, [names[j] for j in used], ["target"] * n, t)
-    template = _written(kind, slots(2 * n)[:n], slots(2 * n)[n:], t)
+class LossWords:
+    """`kind` is the name of the built-in loss that got the outputs or their sums, or else ""."""
 
-    def compute(*numbers: Any) -> Any:
-        p, t = np.array(numbers[:n]), np.array(numbers[n:])
-        if kind == "mse":
-            return ((p - t) ** 2).mean()
-        yes = (t * np.log(np.where(t == 0, 1, p))).sum()
-        no = ((1 - t) * np.log(np.where(t == 1, 1, 1 - p))).sum()
-        return -yes if kind == "cross_entropy" else -(yes + no) / n
+    def __init__(self, run: Run) -> None:
+        self.run, last, node = run, run.columns[-1], run.loss
+        is_direct = any(x is last.output or x is last.z for x in node.inputs[:1])
+        self.kind = node.op.name if is_direct and node.op.name in SLOPES else ""
+        self.meaning = LOSS.format(LOSSES[self.kind])
+        self.count = 1 if self.kind == "cross_entropy" else len(last.names)  # that it averages
+        # What it compares with the targets: the outputs, or probabilities that it makes of them
+        self.names, self.compared, self.remarks = last.names, last.outputs, []
+        if self.kind in APPLIES and node.inputs[0] is last.output:
+            self.names = [f"p{j + 1}" for j in range(len(last.names))]
+            self.compared = activate(APPLIES[self.kind], last.outputs)
+            words = f"This loss first makes probabilities: p = {APPLIES[self.kind]}(y)"
+            self.remarks.append(line(words, f"≈ {preview(self.compared, 60)}"))
 
-    return [*lines, line(f"loss = {formula}", worked(template, compute, [*p[used], *t], result))]
+    def value(self) -> list[str]:
+        """The lines that lead from the outputs to the loss."""
+        terms, result = {}, self.run.loss.item()
+        for j, target in enumerate(self.run.targets):
+            if target or self.kind != "cross_entropy":  # which looks at the right class alone
+                terms[j] = SQUARE if self.kind == "mse" else SURPRISE.get(target, ANY_SURPRISE)
+        if self.kind and len(terms) <= MAX_TERMS:
+            return [*self.remarks, self._mean("loss", terms, result)]
+        words = f"loss = {self.kind or 'your function'} of the outputs and the targets"
+        return [*self.remarks, line(words, equals(result))]
 
-
-def slope(run: Run, name: str, j: int) -> str:
-    """The line for the gradient that the loss passes to output j, or straight to its sum."""
-    kind, last = _kind(run), run.columns[-1]
-    result = run.gradient(last.output if last.output in run.gradients else last.z)[j]
-    if not kind:
+    def slope(self, name: str, j: int, result: float) -> str:
+        """The line for the gradient that the loss passes to output j, or straight to its sum."""
+        if self.kind:
+            return self._mean(name, {j: SLOPES[self.kind]}, result)
         return line(f"{name}, through your loss,", equals(result))
-    names, p = _predictions(run)
-    n = 1 if kind == "cross_entropy" else len(p)  # the others are means over the outputs
-    template, rule = "«0» − «1»", lambda p, t: (p - t) / n
-    if kind == "mse":
-        template, rule = "2 × («0» − «1»)", lambda p, t: 2 * (p - t) / n
-    elif kind == "binary_cross_entropy":
-        template, rule = "(«0» − «1») / («0» × (1 − «0»))", lambda p, t: (p - t) / (p - p * p) / n
-    elif n > 1:
-        template = f"({template})"
-    if n > 1:
-        template += f" / {n}"
-    formula = template.replace("«0»", names[j]).replace("«1»", "target")
-    return line(f"{name} = {formula}", worked(template, rule, [p[j], run.targets[j]], result))
 
+    def _mean(self, name: str, terms: dict[int, str], result: float) -> str:
+        def written(words: list[str]) -> str:
+            """With two words for each term: the output's, and the target's."""
+            filled = map(str.format, terms.values(), words[::2], words[1::2])
+            total = " + ".join(filled).replace("+ −", "− ")
+            return total if self.count == 1 else f"({total}) / {self.count}"
 
-def _kind(run: Run) -> str:
-    """The name of the built-in loss, if that was applied straight to the outputs or their sums."""
-    last, node = run.columns[-1], run.loss
-    if node.op is None or node.op.name not in losses.__all__:
-        return ""
-    if node.inputs[0] is last.output or (node.inputs[0] is last.z and "entropy" in node.op.name):
-        return str(node.op.name)
-    return ""
-
-
-def _predictions(run: Run) -> tuple[list[str], Array]:
-    """What the loss compares with the targets: the outputs, or probabilities made of them."""
-    kind, last = _kind(run), run.columns[-1]
-    if kind in ("mse", "binary_cross_entropy") or run.loss.inputs[0] is not last.output:
-        return last.names, last.outputs
-    names = [f"p{j + 1}" for j in range(last.output.size)]
-    return names, activate(_activation_of(kind), last.outputs)
-
-
-def _activation_of(kind: str) -> str:
-    """What a loss that takes logits applies to them."""
-    return "softmax" if kind == "cross_entropy" else "sigmoid"
-
-
-def _written(kind: str, predictions: list[str], targets: list[str], numbers: Array) -> str:
-    terms = []
-    for p, t, target in zip(predictions, targets, numbers, strict=True):
-        if kind == "mse":
-            terms.append(f"({p} − {t})²")
-        elif target == 1:
-            terms.append(f"ln({p})")
-        elif target == 0:
-            terms.append(f"ln(1 − {p})")
-        else:
-            terms += [f"{t} × ln({p})", f"(1 − {t}) × ln(1 − {p})"]
-    total = terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
-    if len(numbers) > 1 and kind != "cross_entropy":
-        total += f" / {len(numbers)}"
-    return total if kind == "mse" else f"−{total}"
+        formula = written([x for j in terms for x in (self.names[j], "target")])
+        numbers = [x for j in terms for x in (self.compared[j], self.run.targets[j])]
+        return line(
+            f"{name} = {formula}", worked(written(slots(len(numbers))), None, numbers, result)
+        )

@@ -20,8 +20,8 @@ from ..labels import (
     text,
     width,
 )  # fmt: skip
-from . import terms
 from .layout import Layout, Point
+from .loss_words import LossWords
 from .run import Run
 
 ROUNDED = {"shape": "box", "style": "filled,rounded"}
@@ -112,12 +112,12 @@ class Picture:
         self._node(f"n{c}_{j}", groups, (x, y), *cells, **look)
 
         cells = [text(under(run, c, j), "note")]
-        if self.backward and column.z is not None:
-            cells.append(text(f"δ = {number(run.gradient(column.z)[j])}", "delta"))
+        if column.deltas is not None:
+            cells.append(text(f"δ = {number(column.deltas[j])}", "delta"))
         below = size / 2 + 3 + len(cells) * (11 if self.use == "worksheet" else 8)
         self._node(f"under{c}_{j}", groups, (x, y - below), *cells)
-        if c == 0 and column.captions:  # on the left, where a name of any length has room
-            name = column.captions[j]
+        if c == 0 and run.inputs:  # on the left, where a name of any length has room
+            name = run.inputs[j]
             self._node(f"input{j}", groups, (x - 40 - 0.55 * width(name), y), text(name))
 
     def _connect(self, before: int, c: int) -> None:
@@ -133,13 +133,11 @@ class Picture:
 
     def _weights(self, c: int) -> None:
         column, layout, has_room = self.run.columns[c], self.layout, self.layout.has_room(c)
-        weights, gradients = column.weights, None
-        if self.backward and column.layer.weight.requires_grad:
-            gradients = self.run.weight_gradients(column)
         # Vermilion is a gradient's colour wherever there are any.
-        drawn, colors = weights, {1: BLUE, -1: BLUE if self.backward else VERMILION}
-        if gradients is not None and self.use == "still" and not has_room:
-            drawn, colors = gradients, {1: VERMILION, -1: GREEN}
+        drawn, colors = column.weights, {1: BLUE, -1: BLUE if self.backward else VERMILION}
+        widest = 3 if has_room else 1.2
+        if column.gradients is not None and self.use == "still" and not has_room:
+            drawn, colors, widest = column.gradients, {1: VERMILION, -1: GREEN}, 3
             self._explain(
                 f"No room for numbers in {column.heading[0]}, so its lines show gradients: "
                 "solid if positive, dashed if negative, thicker if larger",
@@ -148,15 +146,11 @@ class Picture:
         else:
             self._explain("solid: positive weight, dashed: negative, thicker: larger in its layer")
         sizes = np.nan_to_num(abs(drawn[np.ix_(layout.shown[c], layout.sources(c))]), posinf=0)
-        widths = 0.4 + (1.2 if drawn is weights and not has_room else 3) * sizes / (
-            sizes.max() or 1
-        )
+        widths = 0.4 + widest * sizes / (sizes.max() or 1)
         connections = itertools.product(layout.shown[c], layout.sources(c))
         for (j, i), thickness in zip(connections, widths.flat, strict=True):
             name, groups = f"{c}_{j}_{i}", f"into{c}_{j} from{c - 1}_{i}"
-            tag = {"weight": written(self.run, weights[j, i])}
-            if gradients is not None:
-                tag["gradient"] = f"grad {number(gradients[j, i])}"
+            tag = on_connection(self.run, c, j, i)
             self._edge(
                 f"e{name}",
                 groups,
@@ -175,7 +169,7 @@ class Picture:
 
     def _classes_and_loss(self) -> None:
         """To the right of each output are its class and its target, and then comes the loss."""
-        run, c, captions = self.run, self.layout.last, self.run.columns[-1].captions
+        run, c, captions = self.run, self.layout.last, self.run.classes
         if not (captions or self.backward):
             return
         room = 1.1 * max([60, *(width(captions[j]) for j in self.layout.shown[c] if captions)])
@@ -195,7 +189,7 @@ class Picture:
             look = ROUNDED | {"fillcolor": PALE_YELLOW, "peripheries": "2"}
             self._node("loss", f"column{c + 1}", (x + room / 2 + 70, 0), *cells, **look)
             self._explain("in a circle: z = Σ weight × input + b, and the output, activation(z)")
-            self._explain(terms.loss(run))
+            self._explain(LossWords(run).meaning)
             self._explain("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule")
 
 
@@ -210,9 +204,18 @@ def inside(run: Run, c: int, j: int) -> dict[str, str]:
     if run.x is None:
         return {"plain": column.names[j]}
     texts = {}
-    if run.loss is not None and column.z is not None:
+    if column.deltas is not None:
         texts["value"] = f"z {number(column.sums[j])}"
     return texts | {"output" if c else "name": written(run, column.outputs[j])}
+
+
+def on_connection(run: Run, c: int, j: int, i: int) -> dict[str, str]:
+    """What is written on the connection from neuron i, by the role of each text."""
+    column = run.columns[c]
+    texts = {"weight": written(run, column.weights[j, i])}
+    if column.gradients is not None:
+        texts["gradient"] = f"grad {number(column.gradients[j, i])}"
+    return texts
 
 
 def under(run: Run, c: int, j: int) -> str:

@@ -10,9 +10,10 @@ from ...support.checks import check_rate
 from ...support.text import number, preview
 from ...training import Loss
 from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, define, line, page, reveal
-from . import loss_words, terms, words
+from . import terms, words
 from .layout import Layout
-from .picture import Picture, inside, under
+from .loss_words import LossWords
+from .picture import Picture, inside, on_connection, under
 from .run import Run
 
 
@@ -79,7 +80,8 @@ def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
             )
             style = "".join(reveal(f"#n{c}_{j}", ".output") for j in neurons)
             yield Slide(phase, title, body, [f".column{c}"], style=style)
-    body = [*loss_words.value(run), define(terms.loss(run))]
+    loss = LossWords(run)
+    body = [*loss.value(), define(loss.meaning)]
     uses = [f".into{layout.last + 1}_0, .column{layout.last}"]
     writes = {"#loss .output": [number(run.loss.item())]}
     yield Slide(
@@ -88,23 +90,20 @@ def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
 
 
 def _backward(run: Run, layout: Layout, c: int) -> Iterator[Slide]:
-    column = run.columns[c]
+    before, column = run.columns[c - 1], run.columns[c]
     for j in layout.shown[c]:
         title, body = f"δ of {column.names[j]}", [*words.delta(run, c, j), define(terms.DELTA)]
         if column.biases is not None:
             title += ", which is also the gradient of its bias"
         about, uses = [f"#under{c}_{j}", f"#n{c}_{j}"], [f".from{c}_{j}, .column{c + 1}"]
         yield Slide("Backward", title, body, about, uses, reveal(about[0], ".delta"))
-    if not column.layer.weight.requires_grad:
+    if column.gradients is None:  # the weights are frozen
         return
-    gradients = run.weight_gradients(column)
     for j, i in itertools.product(layout.shown[c], layout.sources(c)):
-        title = f"The weight from {run.columns[c - 1].names[i]} to {column.names[j]}"
-        body = [words.weight_gradient(run, c, j, i), define(terms.GRADIENT)]
+        title = f"The weight from {before.names[i]} to {column.names[j]}"
+        body = words.weight_gradient(before, column, j, i)
         tag, edge, uses = f"#w{c}_{j}_{i}", f"#e{c}_{j}_{i}", [f".at{c}_{j}, .at{c - 1}_{i}"]
-        tooltip = {
-            f"{edge} title": [f"{number(column.weights[j, i])}, grad {number(gradients[j, i])}"]
-        }
+        tooltip = {f"{edge} title": [", ".join(on_connection(run, c, j, i).values())]}
         yield Slide("Backward", title, body, [tag, edge], uses, reveal(tag, ".gradient"), tooltip)
 
 

@@ -10,17 +10,15 @@ from ...teaching.notation import worked_op
 from ...teaching.slopes import slopes, worked_slope
 from ...value import dense
 from ..page.page import define, line
-from . import loss_words, terms
+from . import terms
+from .loss_words import LossWords
 from .run import Column, Run
 
 
 def task(run: Run) -> list[str]:
-    classes, answer = run.columns[-1].captions, ", ".join(map(str, np.ravel(run.target)))
-    words = f"The right answer is {answer}."
-    if len(classes) > 1:
-        words = (
-            f"The right class, which has the highest target, is {classes[run.targets.argmax()]}."
-        )
+    words = f"The right answer is {', '.join(map(str, np.ravel(run.target)))}."
+    if len(run.classes) > 1:
+        words = f"The right class, with the highest target, is {run.classes[run.targets.argmax()]}."
     return [
         line(words),
         line("Click a neuron or a weight to go to its steps."),
@@ -40,7 +38,7 @@ def neuron(before: Column, column: Column, j: int) -> list[str]:
     bias = [] if column.biases is None else [column.biases[j]]
     arithmetic = sum_of_products(column.weights[j], before.outputs, column.sums[j], bias)
     lines = [line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
-    function, output = column.activation_name, column.outputs[j]
+    function, output = column.activation, column.outputs[j]
     if column.layer.activation != "softmax":
         arithmetic = equals(output)
         if _is_one_op(column):
@@ -65,39 +63,39 @@ def softmax(column: Column, neurons: list[int]) -> list[str]:
 
 def delta(run: Run, c: int, j: int) -> list[str]:
     """A neuron's δ: what comes back to its output, times the slope of its activation."""
-    column, name = run.columns[c], run.columns[c].names[j]
-    result = run.gradient(column.z)[j]
+    column = run.columns[c]
+    name, result, back = column.names[j], column.deltas[j], run.gradient(column.output)
     if column is run.columns[-1] and column.output not in run.gradients:
-        remark = f"The slopes of the loss and of {column.activation_name} cancel to this:"
-        return [line(remark), loss_words.slope(run, "δ", j)]
-    back = run.gradient(column.output)
-    lines = [_comes_back(run, c, j)]
+        remark = f"The slopes of the loss and of {column.activation} cancel to this:"
+        return [line(remark), LossWords(run).slope("δ", j, result)]
+    first = _comes_back(run, c, j, back[j])
     if column.layer.activation == "softmax":  # each sum moves all the outputs
         mean = back @ column.outputs
-        numbers = column.outputs[j], back[j], mean
-        arithmetic = worked("«0» × («1» − «2»)", None, numbers, result)
-        lines.append(
-            line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean))
-        )
-        return [*lines, line(f"δ = {name} × (∂loss/∂{name} − m)", arithmetic)]
-    slope, words = _slope(column, j)
-    multiplies = np.isclose(back[j] * slope, result, rtol=1e-4, atol=0, equal_nan=True)
-    if callable(column.layer.activation) and not multiplies:
-        return [*lines, line("This activation mixes the neurons. Its rule gives δ", equals(result))]
-    lines += [words, line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result))]
+        arithmetic = worked("«0» × («1» − «2»)", None, [column.outputs[j], back[j], mean], result)
+        return [
+            first,
+            line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean)),
+            line(f"δ = {name} × (∂loss/∂{name} − m)", arithmetic),
+        ]
+    slope, origin = _slope(column, j)
+    if callable(column.layer.activation) and not _agree(back[j] * slope, result):
+        return [first, line("This activation mixes the neurons. Its rule gives δ", equals(result))]
+    lines = [
+        first,
+        origin,
+        line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result)),
+    ]
     if slope == 0:
         lines.append(line("Where the activation is flat, no gradient gets through."))
     return lines
 
 
-def weight_gradient(run: Run, c: int, j: int, i: int) -> str:
-    before, column = run.columns[c - 1], run.columns[c]
-    factors = run.gradient(column.z)[j], before.outputs[i]
-    result = run.weight_gradients(column)[j, i]
+def weight_gradient(before: Column, column: Column, j: int, i: int) -> list[str]:
+    delta, x, result = column.deltas[j], before.outputs[i], column.gradients[j, i]
     formula, rest = f"∂loss/∂weight = δ of {column.names[j]} × {before.names[i]}", []
-    if not np.isclose(np.prod(factors), result, rtol=1e-6, atol=0, equal_nan=True):
-        formula, rest = f"{formula} + the share of its other uses", [result - np.prod(factors)]
-    return line(formula, sum_of_products(*factors, result, rest))
+    if not _agree(delta * x, result):
+        formula, rest = f"{formula} + the share of its other uses", [result - delta * x]
+    return [line(formula, sum_of_products(delta, x, result, rest)), define(terms.GRADIENT)]
 
 
 def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) -> list[str]:
@@ -109,8 +107,8 @@ def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) 
 
     old, new = run.columns[c], after.columns[c]
     lines = [line("Its weights are frozen, and stay as they are.")]
-    if old.layer.weight.requires_grad:
-        numbers = np.c_[old.weights[j], run.weight_gradients(old)[j], new.weights[j]]
+    if old.gradients is not None:
+        numbers = np.c_[old.weights[j], old.gradients[j], new.weights[j]]
         lines = [moved(f"weight from {run.columns[c - 1].names[i]}", *numbers[i]) for i in sources]
     if old.biases is not None and old.layer.bias.requires_grad:
         lines.append(moved("bias", old.biases[j], run.gradient(old.layer.bias)[j], new.biases[j]))
@@ -134,15 +132,14 @@ def verdict(old: float, new: float) -> list[str]:
     ]
 
 
-def _comes_back(run: Run, c: int, j: int) -> str:
-    column = run.columns[c]
-    name, result = f"∂loss/∂{column.names[j]}", run.gradient(column.output)[j]
-    if column is run.columns[-1]:
-        return loss_words.slope(run, name, j)
+def _comes_back(run: Run, c: int, j: int, result: float) -> str:
+    name = f"∂loss/∂{run.columns[c].names[j]}"
+    if c + 1 == len(run.columns):
+        return LossWords(run).slope(name, j, result)
     after = run.columns[c + 1]
     if after.z is None:
         return line(f"{name} = ∂loss/∂{after.names[j]} / std", equals(result))
-    arithmetic = sum_of_products(after.weights[:, j], run.gradient(after.z), result)
+    arithmetic = sum_of_products(after.weights[:, j], after.deltas, result)
     return line(f"{name} = Σ weight × next δ", arithmetic)
 
 
@@ -151,12 +148,16 @@ def _slope(column: Column, j: int) -> tuple[Any, str]:
     a, z = column.output, column.z
     passed_back = backpropagate(a, np.ones(a.shape, a.dtype)).get(z, np.zeros(z.shape))
     slope = np.ravel(dense(passed_back))[j]
-    words, arithmetic = f"slope of {column.activation_name}", equals(slope)
+    words, arithmetic = f"slope of {column.activation}", equals(slope)
     if _is_one_op(column):
         formula = slopes(a, {a: column.names[j], z: "z"})[0].formula
         words += f" = {formula}" if formula else ""
         arithmetic = worked_slope(a, 0, slope, (0, j)[-a.ndim :])
     return slope, line(words, arithmetic)
+
+
+def _agree(a: float, b: float) -> Any:
+    return np.isclose(a, b, rtol=1e-5, atol=0, equal_nan=True)
 
 
 def _is_one_op(column: Column) -> bool:
