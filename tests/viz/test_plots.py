@@ -1,7 +1,12 @@
+import inspect
+import re
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.compose import make_column_transformer
@@ -19,6 +24,7 @@ from tinygrad_edu import (
     Standardize,
     datasets,
     fit,
+    viz,
 )
 from tinygrad_edu.viz import animate, plot_boundary, plot_fit, plot_hidden, plot_history
 
@@ -211,6 +217,51 @@ def test_the_users_axes_keep_their_settings(plot, place):
     texts = ax.xaxis.label, ax.yaxis.label, ax.get_legend().get_texts()[0]
     assert all(text.get_parse_math() for text in texts)
     assert not any("_child" in entry for entry in legend(ax))
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+def test_lines_and_text_show_on_a_dark_style(plot):
+    with plt.style.context("dark_background"):
+        figure = plot(None).figure
+        colors = []
+        for ax in figure.axes:
+            colors += [x.get_color() for x in (*ax.lines, *ax.texts)]
+            colors += [x.get_edgecolor()[0] for x in ax.collections if not getattr(x, "filled", 1)]
+            assert all(to_rgb(x.get_bbox_patch().get_fc()) == (0, 0, 0) for x in ax.texts)
+        assert colors and min(np.mean(to_rgb(color)) for color in colors) > 0.5
+
+
+@pytest.mark.parametrize("output", ["identity", "sigmoid"])
+@pytest.mark.parametrize("width", [2, 4])
+def test_an_autoencoders_labels_only_colour_the_points(width, output):
+    X = np.random.default_rng(0).uniform(size=(30, width))
+    model = MLP([width, 2, width], output=output, seed=0)
+    fit(model, X, X, epochs=1)
+    ax = plot_hidden(model, X, np.array(["a", "b", "c"])[np.arange(30) % 3])
+    view = ax.figure.axes[-1]
+    assert contours(view, filled=True) == contours(view, filled=False) == []
+    assert_allclose(view.collections[0].get_offsets(), model.layers[0](X[::3]).data)
+    assert legend(ax) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("size", [(3.2, 2.6), (6.4, 4.8)])
+def test_the_hidden_view_is_legible_in_a_small_place(size, layout):
+    figure, ax = plt.subplots(figsize=size, layout=layout)
+    plot_hidden(MLP([2, 8, 1], output="sigmoid", seed=0), *datasets.moons(), ax=ax)
+    figure.canvas.draw()
+    assert min(x.bbox.width for x in figure.axes) > 1.5 * figure.dpi
+    words = [text for x in figure.axes for text in (x.title, x.xaxis.label, x.yaxis.label)]
+    places = [x.get_window_extent() for x in (*words, ax.get_legend())]
+    assert all(place.count_overlaps(places) == 1 for place in places)
+
+
+def test_each_picture_takes_its_arguments_as_the_reference_shows_them():
+    reference = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
+    for name in viz.__all__:
+        shown = re.search(rf"`{name}\((.*?)\)`", reference)[1].split("*")[0]
+        names = re.findall(r"(?:^|, )(\w+)", shown)
+        assert list(inspect.signature(getattr(viz, name)).bind(*names).arguments) == names
 
 
 def test_plot_fit_draws_the_curve_over_the_points():

@@ -1,6 +1,5 @@
 """The built-in losses of one sample, written out. Of any other, only the results show."""
 
-
 from ...data.outputs import activate
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked

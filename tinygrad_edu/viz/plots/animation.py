@@ -12,8 +12,9 @@ from ...training import History, fit
 from ...training.loop import asks_to_stop
 from ...training.task import Task
 from ..diagram import checked_path
-from .axes import MAX_CLASSES, span_around
+from .axes import span_around
 from .boundary import plot_boundary
+from .points import MAX_CLASSES
 from .regression import plot_fit
 
 FRAME_MILLISECONDS = 166
@@ -24,7 +25,6 @@ def animate(
     X: Any,
     y: Any,
     path: FilePath,
-    *,
     epochs: int = 200,
     frames: int = 30,
     **options: Any,
@@ -41,7 +41,8 @@ def animate(
     # The frames are closer together early on, when the model changes fastest.
     marks = np.linspace(0, 1, check_count("frames", frames, least=2)) ** 2
     wanted = set(np.ceil(marks * check_count("epochs", epochs)))
-    task, own_on_epoch = Task(model, X, y, options.get("loss")), options.pop("on_epoch", None)
+    task = Task(model, X, y, options.get("loss"), options.get("batch_size", 32))
+    own_on_epoch = options.pop("on_epoch", None)
     plot = plot_boundary if _has_boundary(task) else plot_fit
     figure = Figure(figsize=(5.4, 4.4), layout="constrained")
     ax, images = figure.add_subplot(), list[Image.Image]()

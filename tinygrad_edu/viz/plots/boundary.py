@@ -1,8 +1,6 @@
 """A classifier's regions, under the points that it learned from."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +8,8 @@ from ...data.labels import are_class_numbers, class_numbers, distinct_labels, li
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
 from ...value import Array, more_ops
-from ..labels import INK
-from .axes import (
-    Points,
-    class_color,
-    grid_around,
-    new_axes,
-    read_classified_points,
-    scatter,
-    table_like,
-)
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .axes import GRID, Axes, ink, new_axes, span_around
+from .points import Points, predict, read_classified_points, scatter
 
 
 def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -33,81 +20,100 @@ def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes
     is drawn as well. For a network that knows no labels, the legend shows how they were matched.
     """
     points = read_classified_points(model, X, y)
+    if len(points.columns) != 2:
+        raise ValueError(
+            f"Expected 2 columns to draw in a plane, got {len(points.columns)}. "
+            "Train on two columns, or use plot_hidden."
+        )
+    plane = Plane(new_axes(ax), points.rows)
     if isinstance(model, Module):
-        grid_around(points.rows, ax)  # refuses any but two columns
         points, classes = network_classes(model, y, points)
-        ax = new_axes(ax)
-        draw_boundary(ax, model, points.rows, classes)
+        plane.show_network(model, classes)
+    elif isinstance(model, Perceptron):
+        z, classes = model.weighted_sum(plane.rows), model.classes
+        class_numbers(points.labels, classes)  # refuses labels that it does not know
+        plane.show_regions(np.c_[-z, z])
     else:
-        across, up, grid = grid_around(points.rows, ax)
-        scores, classes = _other_scores(model, grid, X, points.labels)
-        ax = new_axes(ax)
-        _draw_regions(ax, across, up, scores)
-    scatter(ax, points, classes)
-    return ax
+        predicted = np.ravel(predict(model, plane.rows, X))
+        classes = np.union1d(predicted, points.labels)
+        plane.show_regions(1.0 * (predicted[:, None] == classes))
+    scatter(plane.ax, points, classes)
+    return plane.ax
 
 
-def draw_boundary(ax: Axes, model: Module, rows: Array, classes: Array) -> None:
-    """Shade the plane around the rows by what a network makes of it."""
-    across, up, grid = grid_around(rows, ax)
-    scores, numbers = _network_scores(model, grid)
-    if numbers is None:
-        _draw_levels(ax, across, up, scores.reshape(up.shape), classes)
-    else:
-        _draw_regions(ax, across, up, scores)
+class Plane:
+    """A fine grid around some points. What it draws has a number for each of its `rows`."""
+
+    def __init__(self, ax: Axes, points: Array) -> None:
+        margin = 0.3 if len(points) < 10 else 0.07
+        across = span_around(points[:, 0], margin, ax.get_xscale())
+        up = span_around(points[:, 1], margin, ax.get_yscale())
+        self.ax, self.grid = ax, np.meshgrid(across, up)
+        self.rows = np.reshape(self.grid, (2, -1)).T
+
+    def lines(self, heights: Array, levels: Any = (0,)) -> Any:
+        surface = heights.reshape(GRID, GRID)
+        return self.ax.contour(*self.grid, surface, levels, colors=[ink(self.ax)], linewidths=1.2)
+
+    def shade(self, heights: Array, levels: Any, **look: Any) -> None:
+        self.ax.contourf(*self.grid, heights.reshape(GRID, GRID), levels, alpha=0.2, **look)
+
+    def show_regions(self, scores: Array) -> None:
+        """Shade where each class has the highest score."""
+        for k in np.unique(scores.argmax(axis=1)):
+            lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1, initial=-1e300)
+            self.shade(lead, [-1e-300, np.inf], colors=f"C{k}")
+            self.lines(lead)
+
+    def show_network(self, model: Module, classes: Array) -> None:
+        """Its regions. For one plain output, a line where it is halfway between two labels."""
+        scores, numbers = _scores(model, self.rows)
+        if numbers is not None:
+            return self.show_regions(scores)
+        levels = np.array([0, 0.5])
+        if classes.dtype.kind in "iuf" and len(classes) > 1 and not are_class_numbers(classes, 2):
+            ordered = np.sort(classes).astype(float)
+            levels = (ordered[1:] + ordered[:-1]) / 2
+        self.shade(scores, 20, cmap="RdBu_r")
+        self.ax.clabel(self.lines(scores, levels), fmt="output %g")
 
 
-def _network_scores(model: Module, rows: Array) -> tuple[Array, Array | None]:
+def _scores(model: Module, rows: Array) -> tuple[Array, Array | None]:
     """A score per class for each row, and the class numbers. One plain output has none."""
     outputs, op = evaluate(model, rows)
     scores = outputs.reshape(len(rows), -1)
     if scores.shape[1] > 1:
         return scores, np.arange(scores.shape[1])
     if op is more_ops.sign:
-        return np.hstack([-scores, scores]), np.array([-1, 1])
+        return np.c_[-scores, scores], np.array([-1, 1])
     if op in CLASSIFYING and not model.data_schema.fractions:
-        return np.hstack([1 - scores, scores]), np.arange(2)
+        return np.c_[1 - scores, scores], np.arange(2)
     return scores, None
-
-
-def _other_scores(model: Any, grid: Array, X: Any, labels: Array) -> tuple[Array, Array]:
-    if isinstance(model, Perceptron):
-        z = model.weighted_sum(grid)
-        class_numbers(labels, model.classes)  # refuses labels that it does not know
-        return np.column_stack([-z, z]), model.classes
-    predicted = np.ravel(model.predict(table_like(X, grid)))
-    classes = np.union1d(predicted, labels)
-    return (predicted[:, None] == classes).astype(float), classes
 
 
 def network_classes(model: Module, y: Any, points: Points) -> tuple[Points, Array]:
     """The points under the labels to show, and the label for each of a network's classes."""
-    known, labels = model.data_schema.classes, points.labels
-    _, numbers = _network_scores(model, points.rows[:2])
+    known, labels, numbers = (
+        model.data_schema.classes,
+        points.labels,
+        _scores(model, points.rows[:2])[1],
+    )
     if numbers is None:
         return points, distinct_labels(y, labels)
-    if known is not None and len(known) == len(numbers):
-        knows_labels = not are_class_numbers(known, len(known))
-        if knows_labels or set(labels.tolist()) <= set(known.tolist()):
-            class_numbers(labels, known)  # refuses labels that it does not know
-            return points, known
-    if set(labels.tolist()) <= set(numbers.tolist()):
-        return points, numbers
-    return _matched_to_numbers(y, points, numbers, was_trained=known is not None)
+    classes = known if known is not None and len(known) == len(numbers) else numbers
+    if set(labels.tolist()) <= set(classes.tolist()):
+        return points, classes
+    if classes is known and not are_class_numbers(known, len(known)):
+        class_numbers(labels, known)  # refuses the labels that it does not know
 
-
-def _matched_to_numbers(
-    y: Any, points: Points, numbers: Array, was_trained: bool
-) -> tuple[Points, Array]:
-    """For a network that knows only class numbers, labels such as "0: cat" show the match."""
-    labels = points.labels
+    # The network knows only class numbers. Labels such as "0: cat" show how they were matched.
     words = distinct_labels(y, labels, len(numbers))
     if len(words) != len(numbers):
         raise ValueError(
             f"Expected one label for each of the classes {numbers.tolist()}, got "
             f"{listing(words)}. Pass the class numbers that it was trained on."
         )
-    if was_trained and (words != np.sort(words)).any():
+    if known is not None and (words != np.sort(words)).any():
         raise ValueError(
             f"Expected the class numbers that the model was trained on, got {listing(words)}, "
             "which could have been numbered in that order or sorted. Pass the numbers, or fit "
@@ -115,22 +121,3 @@ def _matched_to_numbers(
         )
     shown = np.array([f"{k}: {word}" for k, word in zip(numbers, words, strict=True)])
     return points._replace(labels=shown[class_numbers(labels, words)]), shown
-
-
-def _draw_regions(ax: Axes, across: Array, up: Array, scores: Array) -> None:
-    """Shade where each class has the highest score."""
-    scores = scores.reshape(*up.shape, -1)
-    for k in np.unique(scores.argmax(axis=-1)):
-        lead = scores[..., k] - np.delete(scores, k, axis=-1).max(axis=-1, initial=-1e300)
-        ax.contourf(across, up, lead, [-1e-300, np.inf], colors=[class_color(k)], alpha=0.16)
-        ax.contour(across, up, lead, [0], colors=INK, linewidths=1.2)
-
-
-def _draw_levels(ax: Axes, across: Array, up: Array, outputs: Array, classes: Array) -> None:
-    """Shade one plain output, with a line where it is halfway between two labels."""
-    levels = np.array([0, 0.5])
-    if classes.dtype.kind in "iuf" and len(classes) > 1 and not are_class_numbers(classes, 2):
-        ordered = np.sort(classes).astype(float)
-        levels = (ordered[1:] + ordered[:-1]) / 2
-    ax.contourf(across, up, outputs, 20, cmap="RdBu_r", alpha=0.25)
-    ax.clabel(ax.contour(across, up, outputs, levels, colors=INK), fmt="output %g")

@@ -1,21 +1,16 @@
 """The loss, epoch by epoch."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from ...training import History
-from .axes import add_legend, class_color, is_ours, name_axes, new_axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .axes import Axes, add_legend, name_axes, new_axes, ours
 
 LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
 
 
-def plot_history(history: History, *, label: str = "", ax: Axes | None = None) -> Axes:
+def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -> Axes:
     """The loss per epoch, with the validation loss dashed. `label` tells runs on one `ax` apart."""
     from matplotlib.ticker import AutoLocator
 
@@ -25,19 +20,18 @@ def plot_history(history: History, *, label: str = "", ax: Axes | None = None) -
             "Pass what fit returned, or History(loss=[...]) from a loop of your own."
         )
     ax = new_axes(ax)
-    color = class_color(sum(is_ours(x) and x.get_linestyle() == "-" for x in ax.lines))
-    curves = [
-        (history.loss, "-", label or "training"),
-        (history.val_loss, "--", f"{label} validation".strip()),
-    ]
-    lines = []
-    for curve, style, name in curves:
-        if len(curve):
-            epochs, marker = range(1, len(curve) + 1), "o" if len(curve) < 20 else ""
-            lines += ax.plot(epochs, curve, style + marker, color=color, label=name)
+    run = sum(x in ours and x.get_linestyle() == "-" for x in ax.lines)  # how many came before
+    marker = "o" if len(history.loss) < 20 else ""
+
+    def plot(curve: list[float], style: str, name: str) -> list[Any]:
+        return ax.plot(range(1, len(curve) + 1), curve, style + marker, color=f"C{run}", label=name)
+
+    lines = plot(history.loss, "-", label or "training")
+    if len(history.val_loss):
+        lines += plot(history.val_loss, "--", f"{label} validation".strip())
     name_axes(ax, "epoch", "loss")
     add_legend(ax, lines)
-    if ax.get_yscale() == "linear" and ax.get_autoscaley_on() and all(map(is_ours, ax.lines)):
+    if ax.get_yscale() == "linear" and ax.get_autoscaley_on() and ours.issuperset(ax.lines):
         losses = np.concatenate([line.get_ydata() for line in ax.lines])
         if 0 < LOG_SCALE_FROM * losses.min() < losses.max():
             ax.set_yscale("log")

@@ -1,8 +1,6 @@
 """How well a model's numbers meet their targets."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +9,8 @@ from ...data.outputs import evaluate
 from ...data.tables import column_names
 from ...nn import Module
 from ...value import Array
-from ..labels import GREY, INK
-from .axes import (
-    add_legend,
-    class_color,
-    dot_size,
-    name_axes,
-    new_axes,
-    read_points,
-    span_around,
-    table_like,
-)
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .axes import Axes, add_legend, dot_size, ink, name_axes, new_axes, span_around
+from .points import predict, read_points
 
 MAX_TARGETS = 10
 
@@ -55,12 +41,12 @@ def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
         drawn = _draw_dots(ax, np.broadcast_to(rows, truth.shape), truth, names)
         x = span_around(rows, 0.03, ax.get_xscale())
         for k, curve in enumerate(_outputs(model, x[:, None], X).T):
-            color = INK if len(names) == 1 else class_color(k)
+            color = ink(ax) if len(names) == 1 else f"C{k}"
             drawn += ax.plot(x, curve, color=color, label="predicted")
         name_axes(ax, columns[0], subject)
     else:
         drawn, ends = _draw_dots(ax, truth, predicted, names), [truth.min(), truth.max()]
-        drawn += ax.plot(ends, ends, "--", color=GREY, label="predicted = true")
+        drawn += ax.plot(ends, ends, "--", color=ink(ax), label="predicted = true")
         name_axes(ax, f"true {subject}", f"predicted {subject}")
     add_legend(ax, drawn)
     return ax
@@ -70,7 +56,7 @@ def _draw_dots(ax: Axes, across: Array, up: Array, names: list[str]) -> list[Any
     """A colour of dots for each target, which is a column of both arrays."""
     style: dict[str, Any] = {"s": min(dot_size(len(up)), 30), "alpha": 0.6, "linewidths": 0}
     return [
-        ax.scatter(across[:, k], up[:, k], color=class_color(k), label=name, **style)
+        ax.scatter(across[:, k], up[:, k], color=f"C{k}", label=name, **style)
         for k, name in enumerate(names)
     ]
 
@@ -79,4 +65,4 @@ def _outputs(model: Any, rows: Array, X: Any) -> Array:
     """A row of numbers for each row. A sigmoid shows its curve, and not the class."""
     if isinstance(model, Module):
         return evaluate(model, rows)[0].reshape(len(rows), -1)
-    return np.reshape(model.predict(table_like(X, rows)), (len(rows), -1))
+    return np.reshape(predict(model, rows, X), (len(rows), -1))

@@ -1,0 +1,60 @@
+"""The user's rows as points: reading them, and drawing them by class."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...data.schema import check_one_label_per_row, known_columns, read_examples
+from ...data.tables import as_rows, column_names
+from ...value import Array
+from .axes import Axes, add_legend, dot_size, name_axes
+
+MARKERS = "o^sDvPX*<>p"  # so that classes differ in more than their colour
+MAX_CLASSES = 30
+BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "frameon": False}
+
+
+class Points(NamedTuple):
+    rows: Array
+    labels: Array  # one for each row, as the user gave them
+    columns: list[str]
+
+
+def read_points(model: Any, X: Any, y: Any) -> Points:
+    """X with its columns in the model's order, and y."""
+    known = known_columns(model)
+    cells, labels = read_examples(X, y, known)
+    rows = as_rows(cells)
+    columns = known or column_names(X) or [f"x{i + 1}" for i in range(rows.shape[1])]
+    return Points(rows, labels, columns)
+
+
+def read_classified_points(model: Any, X: Any, y: Any) -> Points:
+    rows, labels, columns = read_points(model, X, y)
+    check_one_label_per_row(rows, labels)
+    count = len(np.unique(labels))
+    if count > MAX_CLASSES:
+        raise ValueError(
+            f"Expected at most {MAX_CLASSES} classes in y, got {count} different values. "
+            "For numbers, use plot_fit."
+        )
+    return Points(rows, labels.ravel(), columns)
+
+
+def predict(model: Any, rows: Array, X: Any) -> Any:
+    """Another library's answers. It gets a DataFrame if X is one, as it may go by the names."""
+    is_table = hasattr(X, "iloc") and X.ndim == 2
+    return model.predict(type(X)(rows, columns=X.columns) if is_table else rows)
+
+
+def scatter(ax: Axes, points: Points, classes: Array) -> None:
+    """The points, with a colour and a marker for each class, and their legend."""
+    size, dots = dot_size(len(points.rows)), []
+    rim = {"edgecolors": ax.get_facecolor(), "linewidths": 0.5 if size > 10 else 0, "zorder": 3}
+    for k, label in enumerate(classes):
+        across, up = points.rows[points.labels == label].T
+        if len(up):
+            look: dict[str, Any] = {"color": f"C{k}", "marker": MARKERS[k % len(MARKERS)], **rim}
+            dots.append(ax.scatter(across, up, size, label=str(label), **look))
+    name_axes(ax, *points.columns)
+    add_legend(ax, dots, markerscale=(40 / size) ** 0.5, handletextpad=0, **BESIDE)
