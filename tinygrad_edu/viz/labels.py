@@ -1,5 +1,6 @@
 """Text in a diagram: Graphviz's labels, which are tables with one text in each cell."""
 
+import functools
 import html
 import re
 import unicodedata
@@ -28,6 +29,8 @@ WIDTHS |= dict.fromkeys("mMW%", 0.86) | dict.fromkeys("@…⋮", 1) | {"w": 0.74
 def printable(words: str) -> str:
     """Words on one line, with control characters spelled out, and cut at MAX_LABEL."""
     kept = words if len(words) <= MAX_LABEL else words[:MAX_LABEL] + "…"
+    if kept.isprintable():
+        return kept
     return "".join(c if c.isprintable() or c in "\u200c\u200d\xa0" else repr(c)[1:-1] for c in kept)
 
 
@@ -68,6 +71,7 @@ def width(words: str, role: str = "plain") -> float:
     return round(size * sum(map(_letter_width, words)), 1)
 
 
+@functools.cache
 def _letter_width(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in ("W", "F"):  # wide, as Chinese is
         return 1

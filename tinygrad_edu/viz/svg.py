@@ -21,6 +21,7 @@ def to_svg(source: str, font: str) -> str:
     import pygraphviz  # here, as the plots do without it
 
     texts: list[str] = []
+    letters = f'font-family="{html.escape(font)}" font-size="{FONT_SIZE}"'
 
     def take_out(found: re.Match[str]) -> str:
         role, words = found[1], found[2].replace("\\\\", "\\")
@@ -34,7 +35,6 @@ def to_svg(source: str, font: str) -> str:
     def put_in(found: re.Match[str]) -> str:
         left, bottom, _, _, right, top = map(float, re.split("[ ,]", found[2])[:6])
         place = f'x="{(left + right) / 2:g}" y="{(top + bottom) / 2:g}" dy="0.35em"'
-        letters = f'font-family="{html.escape(font)}" font-size="{FONT_SIZE}"'
         return f'<text {place} text-anchor="middle" {letters} {texts[int(found[1], 16)]}</text>'
 
     with _lock, contextlib.closing(pygraphviz.AGraph(string=TEXT.sub(take_out, source))) as graph:

@@ -8,8 +8,11 @@ from ...support.checks import check_count
 from .run import Run
 
 Point = tuple[float, float]
-# A circle's diameter, the least distance between rows, and the room for a connection's numbers
-FORWARD, BACKWARD, WORKSHEET = (54, 86, 80, 24), (70, 116, 108, 40), (106, 172, 120, 50)
+# A circle's diameter, the least distance between rows, the room for a connection's numbers, and
+# the width of a crowded layer, whose lines must not be so steep that they cross the δs
+FORWARD = 54, 86, 80, 24, 240
+BACKWARD = 70, 116, 108, 40, 430
+WORKSHEET = 106, 172, 120, 50, 480
 
 
 class Layout:
@@ -33,16 +36,15 @@ class Layout:
             self.notice = f"Left out: {left_out:,} inputs and neurons ({limits})."
 
         sizes = FORWARD if run.loss is None else BACKWARD
-        self.diameter, self.down, tag_width, tag_height = WORKSHEET if blank else sizes
+        self.diameter, self.down, tag_width, tag_height, wide = WORKSHEET if blank else sizes
         self.x = {0: 0}
         for before, c in itertools.pairwise(columns):
+            across = wide
             if run.columns[c].z is None:
                 across = 160
             elif self.has_room(c):
                 tags = self._narrow(c) + 1  # that go between two rows
                 across, self.down = max(240, tags * tag_width), max(self.down, tags * tag_height)
-            else:  # far enough that steep lines do not run through the text under a neuron
-                across = 4 * tag_width
             self.x[c] = self.x[before] + across
 
     def sources(self, c: int) -> list[int]:
