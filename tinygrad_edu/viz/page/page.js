@@ -5,7 +5,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const picture = byId("picture");
 const panel = byId("steps");
 const slider = byId("slider");
-const slides = all("li").map((item) => ({ item, phase: item.className, ...JSON.parse(item.dataset.slide) }));
+const slides = all("li").map((item) => ({ item, ...JSON.parse(item.dataset.slide) }));
 const last = slides.length - 1;
 let position = 0;
 let showAll = false;
@@ -88,7 +88,7 @@ for (const part of all(".link")) {
     go(found.find((i) => i > position) ?? found[0]);
   };
 }
-for (const path of all(".edge path")) path.after(path.cloneNode()); // unseen, and wide enough to hit
+for (const path of all(".edge path")) path.after(path.cloneNode()); // a wide target, unseen
 for (const cell of all("[data-uses]")) cell.onclick = cell.onfocus = () => choose(cell);
 for (const button of all("#phases button")) {
   button.onclick = () => go(slides.findIndex((slide) => slide.phase === button.className));

@@ -95,6 +95,6 @@ def page(title: str, diagram: Diagram, notice: str, slides: Sequence[Slide]) -> 
 
 def _item(slide: Slide) -> str:
     writes = {part: [(x, width(x)) for x in texts] for part, texts in slide.writes.items()}
-    data = {"about": slide.about, "uses": slide.uses, "style": slide.style, "writes": writes}
+    data = vars(slide) | {"writes": writes, "body": None}  # the script needs all but the body
     content = f"<h2>{escape(slide.title)}</h2>{''.join(slide.body)}"
-    return f'<li class="{slide.phase}" data-slide="{html.escape(json.dumps(data))}">{content}</li>'
+    return f'<li data-slide="{html.escape(json.dumps(data))}">{content}</li>'
