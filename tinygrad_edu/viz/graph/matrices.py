@@ -32,7 +32,7 @@ def side_by_side(
     signs: Sequence[str] = (),
     work: Callable[[Index], tuple[str, Sequence[Any]]] | None = None,
 ) -> str:
-    """Operands and a result, with `signs` between them, or else commas and an arrow.
+    """Operands and a result, with one of `signs` before each but the first, or else commas and →.
 
     For a cell of the result, `work` gives its arithmetic and the `places` that it uses of each
     operand.

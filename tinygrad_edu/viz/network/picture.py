@@ -19,10 +19,11 @@ from ..labels import (
     label,
     text,
     width,
-)  # fmt: skip
+)
 from .layout import Layout, Point
 from .loss_words import LossWords
 from .run import Run
+from .texts import inside, on_connection, under
 
 ROUNDED = {"shape": "box", "style": "filled,rounded"}
 TAG = ROUNDED | {"color": "#b8c1ca", "margin": "0.08,0.02", "height": "0"}
@@ -95,12 +96,12 @@ class Picture:
             self._neuron(c, j)
         if hidden := column.output.size - len(layout.shown[c]):
             x, y = layout.place(c, layout.shown[c][-1])
-            self._node(
-                f"more{c}", "", (x, y - 0.8 * layout.down), text(f"… {hidden:,} more", "name")
-            )
+            words = text(f"… {hidden:,} more", "name")
+            self._node(f"more{c}", "", (x, y - 0.8 * layout.down), words)
 
     def _neuron(self, c: int, j: int) -> None:
-        run, column, (x, y) = self.run, self.run.columns[c], self.layout.place(c, j)
+        run, column = self.run, self.run.columns[c]
+        x, y = self.layout.place(c, j)
         groups, size = f"at{c}_{j} column{c}", self.layout.diameter
         look = {"shape": "circle", "fixedsize": "shape", "fillcolor": PALE_BLUE}
         if column.z is None:
@@ -169,21 +170,19 @@ class Picture:
 
     def _classes_and_loss(self) -> None:
         """To the right of each output are its class and its target, and then comes the loss."""
-        run, c, captions = self.run, self.layout.last, self.run.classes
-        if not (captions or self.backward):
+        run, layout, c = self.run, self.layout, self.layout.last
+        if not (run.classes or self.backward):
             return
-        room = 1.1 * max([60, *(width(captions[j]) for j in self.layout.shown[c] if captions)])
-        x = self.layout.x[c] + self.layout.diameter / 2 + 24 + room / 2
-        for j in self.layout.shown[c]:
+        room = 1.1 * max(map(width, ["target 0.99", *run.classes]))
+        x = layout.x[c] + layout.diameter / 2 + 24 + room / 2
+        for j in layout.shown[c]:
             groups = f"into{c + 1}_0 from{c}_{j}"
-            cells = [text(name, "name") for name in captions[j : j + 1]]
+            cells = [text(name, "name") for name in run.classes[j : j + 1]]
             if self.backward:
                 cells.append(text(f"target {number(run.targets[j])}"))
                 self._edge(f"to_loss{j}", groups, f"target{j}", "loss", tailport="e")
             self._edge(f"to_target{j}", groups, f"n{c}_{j}", f"target{j}")
-            self._node(
-                f"target{j}", f"{groups} tag", (x, self.layout.place(c, j)[1]), *cells, **TAG
-            )
+            self._node(f"target{j}", f"{groups} tag", (x, layout.place(c, j)[1]), *cells, **TAG)
         if self.backward:
             cells = [text("loss"), text(number(run.loss.item()), "output")]
             look = ROUNDED | {"fillcolor": PALE_YELLOW, "peripheries": "2"}
@@ -191,39 +190,3 @@ class Picture:
             self._explain("in a circle: z = Σ weight × input + b, and the output, activation(z)")
             self._explain(LossWords(run).meaning)
             self._explain("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule")
-
-
-def written(run: Run, x: float) -> str:
-    """A number of the picture. The backward pass has the room for one more digit."""
-    return number(x, 3 if run.loss is None else 4)
-
-
-def inside(run: Run, c: int, j: int) -> dict[str, str]:
-    """What is written in a neuron or an input, by the role of each text."""
-    column = run.columns[c]
-    if run.x is None:
-        return {"plain": column.names[j]}
-    texts = {}
-    if column.deltas is not None:
-        texts["value"] = f"z {number(column.sums[j])}"
-    return texts | {"output" if c else "name": written(run, column.outputs[j])}
-
-
-def on_connection(run: Run, c: int, j: int, i: int) -> dict[str, str]:
-    """What is written on the connection from neuron i, by the role of each text."""
-    column = run.columns[c]
-    texts = {"weight": written(run, column.weights[j, i])}
-    if column.gradients is not None:
-        texts["gradient"] = f"grad {number(column.gradients[j, i])}"
-    return texts
-
-
-def under(run: Run, c: int, j: int) -> str:
-    """What is written under a neuron or an input."""
-    column = run.columns[c]
-    words = [] if run.x is None else [column.names[j]]  # a number has taken the name's place
-    if c and column.z is None:
-        words.append(f"{number(column.layer.mean[j], 3)} ± {number(column.layer.std[j], 3)}")
-    elif c and column.biases is not None:
-        words.append(f"b = {written(run, column.biases[j])}")
-    return ", ".join(words)

@@ -13,8 +13,9 @@ from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, define, line, page, re
 from . import terms, words
 from .layout import Layout
 from .loss_words import LossWords
-from .picture import Picture, inside, on_connection, under
+from .picture import Picture
 from .run import Run
+from .texts import inside, on_connection, under
 
 
 @np.errstate(all="ignore")
@@ -74,19 +75,14 @@ def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
             writes = {f"{node} text": list(inside(run, c, j).values())}
             yield Slide(phase, title, body, [node], uses, style, writes)
         if is_softmax:
-            title, body = (
-                "Softmax turns the sums into probabilities",
-                words.softmax(column, neurons),
-            )
+            title = "Softmax turns the sums into probabilities"
             style = "".join(reveal(f"#n{c}_{j}", ".output") for j in neurons)
-            yield Slide(phase, title, body, [f".column{c}"], style=style)
+            yield Slide(phase, title, words.softmax(column, neurons), [f".column{c}"], style=style)
     loss = LossWords(run)
     body = [*loss.value(), define(loss.meaning)]
     uses = [f".into{layout.last + 1}_0, .column{layout.last}"]
-    writes = {"#loss .output": [number(run.loss.item())]}
-    yield Slide(
-        phase, "How wrong is it?", body, ["#loss"], uses, reveal("#loss", ".output"), writes
-    )
+    style, writes = reveal("#loss", ".output"), {"#loss .output": [number(run.loss.item())]}
+    yield Slide(phase, "How wrong is it?", body, ["#loss"], uses, style, writes)
 
 
 def _backward(run: Run, layout: Layout, c: int) -> Iterator[Slide]:
@@ -110,9 +106,8 @@ def _backward(run: Run, layout: Layout, c: int) -> Iterator[Slide]:
 def _update(run: Run, after: Run, layout: Layout, c: int, j: int, lr: float) -> Slide:
     title = f"{run.columns[c].names[j]}: new = old − rate × gradient"
     body = words.update(run, after, c, j, layout.sources(c), lr)
-    slide = Slide(
-        "Update", title, body, [f"#n{c}_{j}", f".into{c}_{j}"], [f".at{c}_{j}, .column{c - 1}"]
-    )
+    about, uses = [f"#n{c}_{j}", f".into{c}_{j}"], [f".at{c}_{j}, .column{c - 1}"]
+    slide = Slide("Update", title, body, about, uses)
     _set_weights(slide, after, layout, c, j)
     return slide
 
