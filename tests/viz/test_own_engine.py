@@ -84,6 +84,12 @@ def test_a_cycle_is_drawn():
     assert sorted(name for name, _ in parts(draw(b), "edge")) == ["n0->n0", "n0->n1", "n1->n0"]
 
 
+@pytest.mark.parametrize("inputs", [Mine(2), None])
+def test_inputs_that_are_no_tuple_are_named(inputs):
+    with pytest.raises(TypeError, match=r"tuple of nodes as inputs, got (Mine|None).*its comma"):
+        draw(Mine(4, inputs))
+
+
 def test_an_input_that_is_no_node_is_named():
     with pytest.raises(TypeError, match="data, grad and inputs, got int"):
         draw(Mine(4, [Mine(2), 2]))

@@ -1,5 +1,6 @@
 """A graph from another engine, such as a student's, copied into Values for drawing."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ... import ops
@@ -17,6 +18,11 @@ def copy_graph(result: Any) -> tuple[Value, dict[Value, Any]]:
             raise TypeError(
                 f"Expected a node with data, grad and inputs, got {type(node).__name__}. Pass a "
                 "result whose inputs are all nodes; draw_network(model) shows a model itself."
+            )
+        if not isinstance(node.inputs, Collection):
+            raise TypeError(
+                f"Expected a tuple of nodes as inputs, got {type(node.inputs).__name__}. "
+                "Write () for none, and (x,) with its comma for one."
             )
         for x in list(node.inputs)[::-1]:
             if id(x) not in seen:
