@@ -45,9 +45,9 @@ def side_by_side(
             return f'class="cell{k}-{place}"'
         at = tuple(map(int, np.unravel_index(place, np.shape(result.numbers))))
         arithmetic, used = work(at)
-        uses = [
-            f".cell{k}-{i}" for k, x in enumerate(used) for i in visible[k][np.isin(visible[k], x)]
-        ]
+        uses = []
+        for operand, shown in enumerate(visible[:-1]):
+            uses += [f".cell{operand}-{x}" for x in shown[np.isin(shown, used[operand])]]
         name = escape(f"{result.name}{list(at)}" if at else result.name)
         data = f'data-name="{name}" data-arithmetic="{html.escape(arithmetic)}"'
         return f'tabindex="0" data-uses="{",".join(uses)}" {data}'
@@ -71,9 +71,8 @@ def _table(matrix: Matrix, attributes: dict[Index, str]) -> str:
     caption, shape = escape(matrix.name), np.shape(matrix.numbers)
     if len(shape) > 2 or len(attributes) < np.size(matrix.numbers):
         caption += f" {shape}"
-    return (
-        f"<table class={'array' if shape else 'scalar'}><caption>{caption}</caption>{rows}</table>"
-    )
+    kind = "array" if shape else "scalar"
+    return f"<table class={kind}><caption>{caption}</caption>{rows}</table>"
 
 
 def product(factors: Sequence[Matrix], result: Matrix) -> str:
