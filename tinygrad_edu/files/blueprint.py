@@ -64,6 +64,11 @@ def weights_of(model: Module) -> dict[str, Array]:
     return tensors
 
 
+def input_width(model: Module) -> int:
+    """That of the first weight. For a Module of the user's, this is a guess."""
+    return next((x.shape[-1] for x in weights_of(model).values() if x.ndim), 1)
+
+
 def describe_modules(model: Module) -> dict[str, Entry]:
     """Each module by its path. Parts refer to each other by path, so shared ones stay shared."""
     parts: dict[str, Any] = {**modules_of(model), **leaves_of(model)}
@@ -119,8 +124,7 @@ def _probe(model: Module) -> Entry | None:
     """A file holds no code. These outputs let `load` tell whether a model's code is the same."""
     shape = model.data_schema.sample_shape
     if shape is None:
-        widths = [x.shape[-1] for x in weights_of(model).values() if x.ndim]
-        shape = tuple(widths[:1])
+        shape = (input_width(model),)
     for whole in False, True:  # a model that looks its inputs up takes whole numbers only
         probe: Entry = {"shape": shape or (1,), "whole": whole}
         first, again = run_probe(model, probe), run_probe(model, probe)

@@ -72,7 +72,7 @@ def load(path: FilePath, into: Module | None = None) -> Any:
             f"Expected a whole safetensors file, got {file}, which is truncated or of another "
             f"kind ({error}). Copy it again, or pass a file that save() wrote."
         ) from error
-    except (KeyError, TypeError, AttributeError, RecursionError, json.JSONDecodeError) as error:
+    except (LookupError, TypeError, AttributeError, RecursionError, json.JSONDecodeError) as error:
         raise ValueError(
             f"Expected a consistent description of a model in {file}, got {error!r} on reading "
             "it. Save the model again."
