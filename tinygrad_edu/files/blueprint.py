@@ -9,7 +9,7 @@ from ..data.schema import Schema
 from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize
 from ..nn.activations import activation_name
 from ..nn.parts import contents, modules_of
-from ..nn.probe import probe_rows
+from ..nn.probe import agree, probe_rows
 from ..nn.state import Checkpoint, state_of
 from ..value import Array, Value
 from .encoding import encode, holds_numbers, slots
@@ -127,20 +127,20 @@ def _probe(model: Module) -> Entry | None:
         shape = (input_width(model),)
     for whole in False, True:  # a model that looks its inputs up takes whole numbers only
         probe: Entry = {"shape": shape or (1,), "whole": whole}
-        first, again = run_probe(model, probe), run_probe(model, probe)
-        if first is not None and again is not None and np.array_equal(first, again, True):
-            return probe | {"outputs": first.tolist()}
+        outputs = run_probe(model, probe)
+        if outputs.size and agree(outputs, run_probe(model, probe), tolerance=0):
+            return probe | {"outputs": outputs.tolist()}
     return None  # it takes some other input, or it is random
 
 
-def run_probe(model: Module, probe: Entry) -> Array | None:
-    """Some of the model's outputs for the probe's rows, or None if it cannot take them."""
+def run_probe(model: Module, probe: Entry) -> Array:
+    """Some of the model's outputs for the probe's rows. There are none if it cannot take them."""
     rows, before = probe_rows(model, probe["shape"], probe["whole"]), Checkpoint(state_of(model))
     try:
         with np.errstate(all="ignore"):
             outputs = evaluate(model, rows)[0].ravel()
     except Exception:  # the user's code, on rows that it may never have been meant for
-        return None
+        return np.empty(0)
     finally:
         before.restore()
     count = min(outputs.size, PROBE_OUTPUTS)
