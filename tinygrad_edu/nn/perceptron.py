@@ -1,5 +1,6 @@
 """Rosenblatt's perceptron, which learns from its mistakes and needs no gradient."""
 
+import copy
 import warnings
 from typing import Any, NamedTuple, Self
 
@@ -39,14 +40,6 @@ class Updates(Rows[Update]):
         return table(Update._fields, [list(map(preview, row)) for row in self], self.left_out)
 
 
-class _Run(NamedTuple):
-    w: Array
-    b: float
-    errors: list[int]
-    updates: Updates
-    close_calls: list[int]  # the rows whose class rounding decided at some point
-
-
 class Perceptron:
     """One step unit: it fires when z = w·x + b > 0, or with `fires_at_zero` when z >= 0.
 
@@ -70,11 +63,9 @@ class Perceptron:
         rows, classes = as_rows(cells).astype(float), choose_classes(y, labels, 2)
         check_one_label_per_row(rows, labels)
         targets = class_numbers(labels.ravel(), classes).tolist()
-        run = self._learn(rows, targets, check_count("epochs", epochs))
-        self.weight, self.bias, self.errors, self.updates = run.w, run.b, run.errors, run.updates
-        self.classes, self.converged = classes, not run.errors[-1]
-        self.data_schema = Schema(column_names(X), cells.shape[1:], classes)
-        rounding = ROUNDING * (abs(rows) @ abs(run.w) + abs(run.b) + self.lr)
+        close_calls = self._learn(rows, targets, check_count("epochs", epochs))
+        self.classes, self.data_schema = classes, Schema(column_names(X), cells.shape[1:], classes)
+        rounding = ROUNDING * (abs(rows) @ abs(self.weight) + abs(self.bias) + self.lr)
         self.on_boundary = np.flatnonzero(abs(self.weighted_sum(rows)) <= rounding).tolist()
         if not self.converged:
             warnings.warn(
@@ -83,12 +74,24 @@ class Perceptron:
                 "or it needs more epochs, or inputs of one scale such as Standardize(X)(X).",
                 stacklevel=2,
             )
-        elif run.close_calls:
-            self._warn_if_other(self._learn(rows, targets, epochs, exact=True), run)
+        elif close_calls:
+            by_hand = copy.copy(self)
+            by_hand._learn(rows, targets, epochs, exact=True)
+            gaps = np.append(by_hand.weight - self.weight, by_hand.bias - self.bias)
+            if abs(gaps).max() > 1e-9 * self.lr:
+                warnings.warn(
+                    f"Training rows {preview(np.array(sorted(close_calls)))} lie on the boundary "
+                    "(z = 0) at some step, where rounding decided. By hand you would get weight "
+                    f"{preview(by_hand.weight)} and bias {number(by_hand.bias)}.",
+                    stacklevel=2,
+                )
         return self
 
-    def _learn(self, rows: Array, targets: list[int], epochs: int, exact: bool = False) -> _Run:
-        """Rosenblatt's rule. With `exact`, a z that misses 0 by rounding alone counts as 0."""
+    def _learn(self, rows: Array, targets: list[int], epochs: int, exact: bool = False) -> set[int]:
+        """Rosenblatt's rule. It returns the rows whose class rounding decided at some point.
+
+        With `exact`, a z that misses 0 by rounding alone counts as 0.
+        """
         w, b = np.zeros(rows.shape[1]), 0.0
         errors, updates, close_calls = [], Updates(), set()
         noises = (ROUNDING / 10 * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
@@ -99,29 +102,21 @@ class Perceptron:
                 if abs(z) < noise and self.fires(z) != self.fires(0):
                     close_calls.add(row)
                     z = 0.0 if exact else z
-                error = target - self.fires(z)
+                guess = 1 if self.fires(z) else 0
+                error = target - guess
                 if error:
                     w = w + self.lr * error * x
                     b = b + self.lr * error
                     mistakes += 1
                     if len(updates) < KEPT_UPDATES:
-                        guess = target - error
                         updates.append(Update(epoch, x.copy(), target, z, guess, error, w, b))
             errors.append(mistakes)
             if not mistakes:
                 break
         updates.left_out = sum(errors) - len(updates)
-        return _Run(w.copy(), b, errors, updates, sorted(close_calls))
-
-    def _warn_if_other(self, exact: _Run, run: _Run) -> None:
-        gap = abs(np.append(exact.w - run.w, exact.b - run.b)).max()
-        if gap > 1e-9 * self.lr:
-            warnings.warn(
-                f"Training rows {preview(np.array(run.close_calls))} lie on the boundary (z = 0) "
-                "at some step, where rounding decided. By hand you would get weight "
-                f"{preview(exact.w)} and bias {number(exact.b)}.",
-                stacklevel=3,
-            )
+        self.weight, self.bias, self.updates = w.copy(), b, updates
+        self.errors, self.converged = errors, not mistakes
+        return close_calls
 
     def fires(self, z: Any) -> Any:
         return z >= 0 if self.fires_at_zero else z > 0
