@@ -17,18 +17,11 @@ class FoundLayer(NamedTuple):
     weight: Value
     bias: Value | None
     z: Value
-    after: Value | None  # the node that z goes into
+    a: Value | None  # the activation of z, if it has one
 
     @property
     def n_neurons(self) -> int:
         return self.z.shape[-1] if self.weight.ndim > 1 else 1
-
-    @property
-    def a(self) -> Value | None:
-        """The activation of z, if it has one."""
-        if self.after is not None and self.after.op in FACTS:
-            return self.after
-        return None
 
 
 def find_layers(result: Value) -> list[FoundLayer]:
@@ -49,15 +42,18 @@ def layers_among(nodes: Sequence[Value]) -> list[FoundLayer]:
         if factors is None:
             continue
         x, weight = factors
-        bias = z.inputs[2] if z.op is linear else None
-        if bias is None and z in goes_into and goes_into[z].op is ops.add:
-            bias = next((term for term in goes_into[z].inputs if _is_held(term)), None)
-            z = z if bias is None else goes_into[z]
+        bias, after = None, goes_into.get(z)
+        if z.op is linear:
+            bias = z.inputs[2]
+        elif after is not None and after.op is ops.add and any(map(_is_held, after.inputs)):
+            bias = next(filter(_is_held, after.inputs))
+            z, after = after, goes_into.get(after)
+        a = after if after is not None and after.op in FACTS else None
         if weight not in numbers:
             frozen = weight.layers_before if x.op else 0  # frozen first layers leave no graph
             numbers[weight] = max(numbers.values(), default=frozen) + 1
         name, suffix = _name(weight.path, numbers[weight])
-        layers.append(FoundLayer(name, suffix, x, weight, bias, z, goes_into.get(z)))
+        layers.append(FoundLayer(name, suffix, x, weight, bias, z, a))
     return layers
 
 
