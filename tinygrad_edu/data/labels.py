@@ -63,10 +63,9 @@ def _check_filled(missing: Array, cells: Array, y: Any, name: str) -> None:
             "adds an empty one, or shifts the columns unless read_csv has index_col=False."
         )
     if missing.any():
-        position = tuple(map(int, np.unravel_index(missing.argmax(), missing.shape)))
         raise ValueError(
-            f"Expected a target for every row of {name}, got {cells.item(position)!r} in "
-            f"{locate(y, position)}. Fill it in, or drop that row from the whole table."
+            f"Expected a target for every row of {name}, got {cells.item(missing.argmax())!r} in "
+            f"{locate(y, missing)}. Fill it in, or drop that row from the whole table."
         )
 
 
@@ -115,14 +114,14 @@ def class_numbers(labels: Array, classes: Array, name: str = "y") -> Array:
     """The position of each label among the classes."""
     number = {label: k for k, label in enumerate(classes.tolist())}
     present, positions = np.unique(labels, return_inverse=True)
-    unknown = [label not in number for label in present.tolist()]
-    if any(unknown):
+    numbers = np.array([number.get(label, -1) for label in present.tolist()], int)
+    if -1 in numbers:
         raise ValueError(
             f"Expected labels in {name} among the model's classes {listing(classes)}, got "
-            f"{listing(present[unknown])}. Write them as they were in training. For other "
+            f"{listing(present[numbers == -1])}. Write them as they were in training. For other "
             "classes, train a new model."
         )
-    return np.array([number[label] for label in present.tolist()], int)[positions]
+    return numbers[positions]
 
 
 def listing(labels: Array) -> str:

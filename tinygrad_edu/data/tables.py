@@ -170,12 +170,11 @@ def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> 
         wordy = bad & ~np.vectorize(_spells_number)(cells)
         bad = wordy if wordy.any() else bad
     if bad.any():
-        position = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
-        cell = cells.item(position)
+        cell = cells.item(bad.argmax())
         remedy = _how_to_read(column_names(data), cell) or remedy
         raise ValueError(
-            f"Expected finite numbers in {name}, got {reprlib.repr(cell)} in "
-            f"{locate(data, position)}. {remedy}"
+            f"Expected finite numbers in {name}, got {reprlib.repr(cell)} in {locate(data, bad)}. "
+            f"{remedy}"
         )
     return cells
 
@@ -188,13 +187,13 @@ def _spells_number(cell: Any) -> bool:
     return True
 
 
-def locate(data: Any, position: tuple[int, ...]) -> str:
-    """Name a cell as its owner knows it, such as: row 3, column 'km'."""
-    row, column = (*position, 0, 0)[:2]
+def locate(data: Any, bad: Array) -> str:
+    """Name the first bad cell as its owner knows it, such as: row 3, column 'km'."""
+    row, column, *_ = *np.unravel_index(bad.argmax(), bad.shape), 0, 0
     names = column_names(data)
     place = f"row {row}"
     if hasattr(data, "iloc") and str(data.index[row]) != str(row):
         place += f" (index {data.index[row]})"
     if names:
         return f"{place}, column {names[column]!r}"
-    return f"{place}, column {column}" if len(position) > 1 else place
+    return f"{place}, column {column}" if bad.ndim > 1 else place
