@@ -1,6 +1,7 @@
 """MLP and fit behind scikit-learn's estimator interface."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ _PENALTY = Op(
 )
 
 
+@dataclass(eq=False, repr=False)  # it writes __init__, which only stores the settings
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier whose parameters mean what those of scikit-learn's MLPClassifier mean.
 
@@ -42,30 +44,24 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     is the MLP, for the diagrams.
     """
 
-    _parameter_constraints = neural_network.MLPClassifier._parameter_constraints
+    hidden_layer_sizes: Any = (100,)
+    activation: str = "relu"
+    _: KW_ONLY
+    solver: str = "adam"
+    alpha: float = 0.0001
+    batch_size: int | str = "auto"
+    learning_rate_init: float = 0.001
+    max_iter: int = 200
+    random_state: Any = None
+    tol: float = 1e-4
+    n_iter_no_change: int = 10
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = (100,),
-        activation: str = "relu",
-        *,
-        solver: str = "adam",
-        alpha: float = 0.0001,
-        batch_size: int | str = "auto",
-        learning_rate_init: float = 0.001,
-        max_iter: int = 200,
-        random_state: Any = None,
-        tol: float = 1e-4,
-        n_iter_no_change: int = 10,
-    ) -> None:
-        self.hidden_layer_sizes, self.activation = hidden_layer_sizes, activation
-        self.solver, self.alpha, self.batch_size = solver, alpha, batch_size
-        self.learning_rate_init, self.max_iter = learning_rate_init, max_iter
-        self.random_state, self.tol, self.n_iter_no_change = random_state, tol, n_iter_no_change
+    _parameter_constraints = neural_network.MLPClassifier._parameter_constraints
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train a new network on the rows X and their labels y."""
-        self._check_settings()
+        check_choice("solver", self.solver, ("adam", "sgd"))
+        self._validate_params()
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
@@ -82,11 +78,6 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.model_, self.classes_ = model, classes
         self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
         return self
-
-    def _check_settings(self) -> None:
-        check_choice("solver", self.solver, ("adam", "sgd"))
-        check_choice("activation", self.activation, ("identity", "logistic", "tanh", "relu"))
-        self._validate_params()
 
     def _train(self, model: MLP, X: Array, numbers: Array, rng: np.random.Generator) -> History:
         weights, lr = [layer.weight for layer in model.layers], self.learning_rate_init
