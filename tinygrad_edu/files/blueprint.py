@@ -71,9 +71,9 @@ def input_width(model: Module) -> int:
 
 def describe_modules(model: Module) -> dict[str, Entry]:
     """Each module by its path. Parts refer to each other by path, so shared ones stay shared."""
-    parts: dict[str, Any] = {**modules_of(model), **leaves_of(model)}
-    paths = {id(part): path for path, part in parts.items()}
-    return {path: _describe(part, paths) for path, part in modules_of(model).items()}
+    modules = modules_of(model)
+    paths = {id(part): path for path, part in (modules | leaves_of(model)).items()}
+    return {path: _describe(module, paths) for path, module in modules.items()}
 
 
 def _describe(part: Module, paths: dict[int, str]) -> Entry:

@@ -64,13 +64,11 @@ def _has_numbers(item: Any) -> bool:
 
 def encode(item: Any, name: str, tensors: dict[str, Array]) -> Any:
     """Item as JSON. Its arrays are added to `tensors`."""
-    if type(item) in (bool, int, float, str, type(None)):
+    if type(item) in (bool, int, float, str, np.str_, type(None)):
         return item
     if isinstance(item, Value):
         tensors[name] = item.numbers
         return {"constant": name}
-    if isinstance(item, np.str_):
-        return str(item)
     if (type(item) is np.ndarray or isinstance(item, np.generic)) and item.dtype.kind in "biuf":
         tensors[name] = np.asarray(item)
         return {"array" if type(item) is np.ndarray else "scalar": name}

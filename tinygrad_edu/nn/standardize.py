@@ -7,7 +7,7 @@ import numpy as np
 from ..data.schema import Schema
 from ..data.tables import as_rows, column_names, read_table
 from ..support.operands import as_input
-from ..value import FLOAT64, Value, as_value, float_dtype
+from ..value import Value, as_value, float_dtype
 from .module import Module
 
 
@@ -19,7 +19,6 @@ class Standardize(Module):
     float32 would round away the spread of large numbers, such as times in seconds.
     """
 
-    dtype = FLOAT64
     takes_rows = True
 
     def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
