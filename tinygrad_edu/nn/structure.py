@@ -1,6 +1,5 @@
 """Looking inside a network, for those who draw it or carry it elsewhere."""
 
-from inspect import getattr_static
 from typing import Any
 
 from .layers import Sequential
@@ -17,6 +16,6 @@ def steps(model: Any) -> list[Any]:
 def computes_as(model: Any, kind: type[Module]) -> bool:
     """Whether model is of that kind, and nothing has changed what it computes."""
     return isinstance(model, kind) and all(
-        getattr_static(model, method, None) is getattr(kind, method, None)  # static: not yet bound
-        for method in ("__call__", "forward", "weighted_sum")
+        name not in vars(model) and getattr(type(model), name, None) is getattr(kind, name, None)
+        for name in ("__call__", "forward", "weighted_sum")
     )
