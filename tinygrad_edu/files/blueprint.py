@@ -64,9 +64,9 @@ def weights_of(model: Module) -> dict[str, Array]:
     return tensors
 
 
-def input_width(model: Module) -> int:
+def input_width(weights: dict[str, Array]) -> int:
     """That of the first weight. For a Module of the user's, this is a guess."""
-    return next((x.shape[-1] for x in weights_of(model).values() if x.ndim), 1)
+    return next((x.shape[-1] for x in weights.values() if x.ndim), 1)
 
 
 def describe_modules(model: Module) -> dict[str, Entry]:
@@ -124,7 +124,7 @@ def _probe(model: Module) -> Entry | None:
     """A file holds no code. These outputs let `load` tell whether a model's code is the same."""
     shape = model.data_schema.sample_shape
     if shape is None:
-        shape = (input_width(model),)
+        shape = (input_width(weights_of(model)),)
     for whole in False, True:  # a model that looks its inputs up takes whole numbers only
         probe: Entry = {"shape": shape or (1,), "whole": whole}
         outputs = run_probe(model, probe)
