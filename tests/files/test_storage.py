@@ -74,6 +74,15 @@ def test_shared_and_frozen_weights_stay_so(file):
     assert fit(loaded, X, X, epochs=3) == fit(model, X, X, epochs=3)
 
 
+def test_a_chain_of_neurons_that_each_take_a_flat_x(file):
+    neurons = [Neuron(1, seed=seed) for seed in range(3)]
+    for neuron in neurons:
+        fit(neuron, X[:, 0], Y, epochs=1)
+    model = Sequential(*neurons)
+    save(model, file)
+    assert_array_equal(load(file)(X[:, 0]).data, model(X[:, 0]).data)
+
+
 def test_format_1_still_opens():
     model = load(Path(__file__).parent / "fixtures" / "format-1.safetensors")
     hidden = np.tanh((X - [1, 2]) / [0.5, 4] @ np.array([[1, -2], [0.5, 3], [0, 1]]).T + [1, 0, -1])
