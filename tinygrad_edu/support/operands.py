@@ -5,7 +5,18 @@ from typing import Any
 import numpy as np
 
 from .. import ops
-from ..value import Array, Shape, StandIn, Value, as_value, origin, stacked, to_floats, writing
+from ..value import (
+    Array,
+    Shape,
+    StandIn,
+    Value,
+    as_value,
+    is_within,
+    origin,
+    stacked,
+    to_floats,
+    writing,
+)
 from .text import counted
 
 # This close to 1, a probability has lost half the digits of 1 - p to rounding.
@@ -15,9 +26,10 @@ _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.f
 def as_input(x: Any, like: Array) -> Value:
     """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
     inputs = x if type(x) is Value else as_value(x, like.dtype, "x")
-    if inputs.result.shape[-1:] != like.shape[-1:]:
+    numbers = inputs.result
+    if not numbers.ndim or numbers.shape[-1] != like.shape[-1]:
         raise wrong_width(inputs.shape, like.shape[-1])
-    if inputs.result.dtype is like.dtype or inputs.requires_grad:
+    if numbers.dtype is like.dtype or inputs.requires_grad:
         return inputs
     return inputs.astype(like.dtype)
 
@@ -62,12 +74,10 @@ def as_classes(target: Any, z: Value) -> Any:
             f"Expected one class number per row, shape {shape[:-1]}, got {numbers.shape}. "
             "For one-hot rows, pass target.argmax(axis=1)."
         )
-    is_whole = numbers.dtype.kind in "iu"
-    if not is_whole:
+    if numbers.dtype.kind not in "iu":
         numbers = to_floats(numbers)
-        is_whole = not np.count_nonzero(numbers != np.floor(numbers))
-    low, high = _extremes(numbers)
-    if not (is_whole and 0 <= low <= high < shape[-1]):
+    has_fractions = numbers.dtype.kind == "f" and np.count_nonzero(numbers != np.floor(numbers))
+    if has_fractions or not is_within(numbers, 0, shape[-1] - 1):
         culprit = numbers[~np.isin(numbers, range(shape[-1]))][0]
         raise ValueError(
             f"Expected class numbers 0 to {shape[-1] - 1}, got {culprit:g}. "
@@ -99,18 +109,12 @@ def check_logits(z: Value, t: Value) -> None:
 
 def is_saturated_sigmoid(p: Value) -> bool:
     """Whether it has all but reached 0 or 1. In code for any numbers, it may always do so."""
-    if origin(p) is not ops.sigmoid:
-        return False
-    low, high = _extremes(p.result)
-    return min(low, 1 - high) < _SATURATED[p.result.dtype] or bool(writing.get())
+    margin = _SATURATED[p.result.dtype]
+    is_clear = is_within(p.result, margin, 1 - margin) and not writing.get()
+    return origin(p) is ops.sigmoid and not is_clear
 
 
 def _check_unit_range(x: Value, what: str, remedy: str) -> None:
-    for extreme in _extremes(x.numbers):
-        if not 0 <= extreme <= 1:
-            raise ValueError(f"Expected {what} from 0 to 1, got {extreme:g}. {remedy}")
-
-
-def _extremes(numbers: Array) -> tuple[float, float]:
-    # argmin and argmax find a nan too, and on small arrays take a third of min's time.
-    return numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
+    if not is_within(x.numbers, 0, 1):
+        culprit = x.numbers.flat[abs(x.numbers - 0.5).argmax()]
+        raise ValueError(f"Expected {what} from 0 to 1, got {culprit:g}. {remedy}")

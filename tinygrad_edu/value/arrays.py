@@ -117,6 +117,14 @@ def same(a: Numbers, b: Numbers) -> bool:
     return a is b or np.array_equal(a, b, equal_nan=True)
 
 
+def is_within(x: Numbers, low: float, high: float) -> bool:
+    """Whether x is plain numbers from low to high. So a nan is not, nor is a Value."""
+    if not (isinstance(x, (ndarray, np.generic)) and x.size):
+        return False
+    # argmin and argmax find a nan too, and on small arrays take a third of min's time.
+    return bool(low <= x.item(x.argmin()) and x.item(x.argmax()) <= high)
+
+
 def has_moved(old: Numbers, new: Numbers) -> bool:
     """Whether by more than rounding, which a nudge there and back may leave behind."""
     if old is new:
