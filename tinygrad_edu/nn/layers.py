@@ -55,7 +55,7 @@ class Neuron(Module):
 
 def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
     """w[i, k] gets g[i] * x[k], added up over the samples."""
-    return np.outer(g, x) if x.ndim == 1 else np.dot(rows(g).T, rows(x))
+    return np.outer(g, x) if x.ndim == 1 else dot(rows(g).T, rows(x))
 
 
 # x @ w.T + b as one op, which makes one node in place of three. dot is a quicker @.

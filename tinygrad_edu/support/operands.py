@@ -109,9 +109,10 @@ def check_logits(z: Value, t: Value) -> None:
 
 def is_saturated_sigmoid(p: Value) -> bool:
     """Whether it has all but reached 0 or 1. In code for any numbers, it may always do so."""
+    if origin(p) is not ops.sigmoid:
+        return False
     margin = _SATURATED[p.result.dtype]
-    is_clear = is_within(p.result, margin, 1 - margin) and not writing.get()
-    return origin(p) is ops.sigmoid and not is_clear
+    return bool(writing.get()) or not is_within(p.result, margin, 1 - margin)
 
 
 def _check_unit_range(x: Value, what: str, remedy: str) -> None:

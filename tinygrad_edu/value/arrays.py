@@ -17,6 +17,7 @@ from ..ops import Numbers
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
+_PLAIN: Any = ndarray, np.generic
 LARGE = 4096  # elements, past which a copy costs more than the effort of avoiding it
 MEND_DATA = (
     "Convert text with float(), encode categories as numbers, and fill or drop what is missing."
@@ -101,11 +102,9 @@ def _shared_copy(array: Array) -> Array:
 
 def frozen(result: Any) -> Numbers:
     """The result of an op as floats, and read-only, so that nodes can share it without copies."""
-    if type(result) is not ndarray:
+    if type(result) is not ndarray or (result.dtype is not FLOAT32 and result.dtype is not FLOAT64):
         if type(result) is float32 or type(result) is float64:
             return result
-        result = to_floats(result)
-    elif result.dtype is not FLOAT32 and result.dtype is not FLOAT64:
         result = to_floats(result)
     if result.base is not None and np.asarray(result.base).flags.writeable:
         result = result.copy()  # a view of memory that its owner may write to again
@@ -117,12 +116,12 @@ def same(a: Numbers, b: Numbers) -> bool:
     return a is b or np.array_equal(a, b, equal_nan=True)
 
 
-def is_within(x: Numbers, low: float, high: float) -> bool:
+def is_within(x: Numbers, low: float, high: float | None = None) -> bool:
     """Whether x is plain numbers from low to high. So a nan is not, nor is a Value."""
-    if not (isinstance(x, (ndarray, np.generic)) and x.size):
+    if not (isinstance(x, _PLAIN) and x.size):
         return False
     # argmin and argmax find a nan too, and on small arrays take a third of min's time.
-    return bool(low <= x.item(x.argmin()) and x.item(x.argmax()) <= high)
+    return low <= x.item(x.argmin()) and (high is None or x.item(x.argmax()) <= high)
 
 
 def has_moved(old: Numbers, new: Numbers) -> bool:
