@@ -157,3 +157,15 @@ def test_a_sigmoid_into_cross_entropy_is_right_for_every_score(move, dtype):
 def test_an_unsaturated_sigmoid_keeps_its_step():
     p = Value([-5, 5]).sigmoid()
     assert bce(p, [0, 1]).inputs[0] is p
+
+
+@pytest.mark.parametrize("edit", ["p.data = p.data.clip(0.01, 0.99)", "p.data[0] = 0.99"])
+def test_probabilities_that_were_edited_count_as_they_are(edit):
+    p = Value([40.0, 0.0]).sigmoid()
+    exec(edit, {"p": p})
+    for given in p, p.reshape(2):
+        assert bce(given, [0, 1]).item() == pytest.approx(-np.log([0.01, 0.5]).mean())
+
+
+def test_a_tiny_loss_of_logits_keeps_its_digits():
+    assert_allclose(bce_logits([40, -40], [1, 0]).item(), np.exp(-40))

@@ -93,7 +93,7 @@ def _is_followed(target: Any) -> bool:
 
 
 def check_probabilities(p: Value, t: Value) -> None:
-    if not p.logits:  # there a nan is an overflow, which shows in the loss
+    if not origin(p):  # there a nan is an overflow, which shows in the loss
         _check_unit_range(p, "probabilities", "Apply sigmoid to the scores first.")
     _check_unit_range(t, "targets", "Use 0 and 1 for the two classes.")
 
