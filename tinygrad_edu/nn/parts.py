@@ -93,7 +93,7 @@ def is_parameter(item: Any) -> TypeGuard[Value]:
 
 def _check_replacement(name: str, old: Any, new: Any) -> None:
     computed = isinstance(new, Value) and new.op is not None and not is_parameter(new)
-    if is_parameter(old) and (computed or not isinstance(new, Value | None)):
+    if is_parameter(old) and old.requires_grad and (computed or not isinstance(new, Value | None)):
         got = "a computed one" if computed else type(new).__name__
         raise TypeError(
             f"Expected a new Value(...) for parameter {name!r}, got {got}. To set its numbers, "
