@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tinygrad_edu import MLP, Dropout, Sequential, datasets, fit, losses
+from tinygrad_edu import MLP, Dropout, Layer, Sequential, Value, datasets, fit, losses
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy
@@ -33,6 +33,7 @@ def picked(p, t):
         (1, "identity", lambda z, t: bce(z[:, 0].sigmoid(), t)),
         (1, "sigmoid", lambda p, t: 1 * bce(p, t)),
         (3, "identity", lambda z, t: cross_entropy(z, t) + 0 * (z**2).mean()),
+        (3, "identity", lambda z, t: cross_entropy(z, t) + 0 * losses.mse(z, 0 * z.data)),
         (3, "softmax", cross_entropy),
     ],
 )
@@ -78,6 +79,9 @@ def test_a_second_fit_goes_on_with_the_same_kind_of_loss(width, loss):
     ("y", "loss"),
     [
         (5 * X[:, :1] ** 2, lambda z, t: ((10 * z.sigmoid() - t) ** 2).mean()),
+        (Y[:, None], lambda z, t: abs(z - t).mean() + 0.01 * z.sigmoid().mean()),
+        (5 * X, lambda z, t: -(Value(t).softmax() * z.log_softmax()).mean()),
+        (5 * X[:, :1] ** 2, lambda z, t: losses.mse(10 * z.sigmoid(), t)),
         (np.eye(2)[Y], lambda z, t: losses.mse(z, t) + z.softmax().var()),
         (np.eye(2)[Y], lambda z, t: bce_logits(z[:, 0], t[:, 0]) + losses.mse(z[:, 1], t[:, 1])),
         (Y[:, None], lambda z, t: -(t * z.log_softmax(axis=0)).sum()),
@@ -131,3 +135,62 @@ def test_dropout_behind_the_probabilities_is_refused(output):
     model = Sequential(MLP([2, 2], output=output), Dropout(0.5))
     with pytest.raises(ValueError, match=f"ends in {output} for every batch"):
         fit(model, X, np.eye(2)[Y])
+
+
+@pytest.mark.parametrize(
+    ("y", "output", "loss"),
+    [
+        (2 * Y - 1, "sigmoid", lambda p, t: losses.mse(2 * p - 1, t)),
+        (1 + 2 * THREE, "sigmoid", lambda p, t: losses.mse(1 + 4 * p, t)),
+        (1.0 * Y, "sigmoid", lambda p, t: bce(p, np.full_like(t, 0.9) * t)),
+        (THREE, "identity", lambda p, t: (np.full_like(t, 0.5) * (p - t) ** 2).mean()),
+        (X[:, 0], "identity", lambda p, t: ((p.T - p) * np.sign(t - t.T)).softplus().mean()),
+        (X[:, 0], "identity", lambda p, t: (np.arange(50) * (p - t) ** 2).mean()),
+    ],
+)
+def test_numbers_reach_a_loss_as_a_column_of_floats(y, output, loss):
+    expected = loss(MLP([2, 5, 1], output=output, seed=0)(X), 1.0 * y[:, None]).item()
+    assert trained(1, output, y, loss, batch_size=None)[1].loss[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("pick", [lambda p: p[:, 0], lambda p: p[:, :1]])
+@pytest.mark.parametrize("y", [X[:, 0], X[:, :1]])
+def test_one_target_for_several_outputs_is_never_compared_with_all_rows(pick, y):
+    expected = losses.mse(MLP([2, 5, 2], seed=0)(X)[:, 0], y).item()
+    _, history = trained(
+        2, "identity", y, lambda p, t: ((pick(p) - t) ** 2).mean(), batch_size=None
+    )
+    assert history.loss[0] == pytest.approx(expected)
+
+
+def test_a_batch_of_one_row_gets_class_numbers_too():
+    _, history = trained(
+        3, "softmax", THREE + 1, lambda p, t: -picked(p, t).log().mean(), batch_size=1
+    )
+    assert_allclose(history.loss, trained(3, "softmax", THREE, batch_size=1)[1].loss)
+
+
+def test_a_new_last_layer_may_learn_numbers():
+    model, _ = trained(3, "identity", THREE, cross_entropy)
+    model.layers[-1] = Layer(5, 1, "identity", seed=0)
+    assert fit(model, X, 2 * X[:, 0], seed=0).loss[-1] < 0.05
+    assert model.classes is None
+
+
+@pytest.mark.parametrize(
+    "loss", [lambda p, t: (p - t) ** 2, lambda p, t: ((p.data - t) ** 2).mean()]
+)
+def test_a_loss_that_is_not_one_number_with_a_graph_is_told_so(loss):
+    with pytest.raises(ValueError, match="one number with a graph"):
+        trained(1, "identity", X[:, 0], loss)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda p, t: -(p[t].log().sum() + (1 - p[~t]).log().sum()) / len(t),
+        lambda p, t: np.ones(2)[t].mean() * bce(p, t),
+    ],
+)
+def test_booleans_serve_as_a_mask_or_as_class_numbers(loss):
+    assert_allclose(trained(1, "sigmoid", Y == 1, loss)[1].loss, trained(1, "sigmoid", Y)[1].loss)
