@@ -55,7 +55,9 @@ class Neuron(Module):
 
 def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
     """w[i, k] gets g[i] * x[k], added up over the samples."""
-    return np.outer(g, x) if x.ndim == 1 else dot(rows(g).T, rows(x))
+    if x.ndim > 2:  # such as sequences, whose every position is a sample
+        g, x = rows(g), rows(x)
+    return np.outer(g, x) if x.ndim == 1 else dot(g.T, x)
 
 
 # x @ w.T + b as one op, which makes one node in place of three. dot is a quicker @.
