@@ -1,5 +1,6 @@
 """Conversion, dtypes, and what NumPy, pandas and Python do with a Value."""
 
+import inspect
 import math
 import operator
 import re
@@ -192,7 +193,10 @@ def test_a_length_is_flat_at_zero():
         ("x.transpose(-2, -1)", r"swapaxes\(-2, -1\).*x\.T"),
         ("x.transpose(0, 1)", r"swapaxes\(0, 1\).*x\.T"),
         ("x[None].transpose(2, 1)", "swapaxes"),
-        ("x[0].mT", "out of bounds for array of dimension 1"),
+        ("x[0].mT", "Expected a matrix for mT"),
+        ("np.add.at(x.detach(), [0], 5)", "plain array to write into"),
+        ("pd.DataFrame(MATRIX.T) @ x", r"frame\.to_numpy\(\) @"),
+        ("np.dot(x[None], x.T[None])", r"got 3\. Reshape both to matrices\.$"),
         ("np.sign(x, out=x)", "out= in np.sign"),
         ("np.isnan(MATRIX, x.detach())", "out= in np.isnan"),
         ("np.ma.array(MATRIX) * x", "needs a gradient"),
@@ -214,3 +218,21 @@ def test_completion_offers_only_what_the_docstring_leads_with():
     assert offered - set(re.findall(r"\w+", Value.__doc__)) == set()
     assert {"backward", "grad", "relu"} <= offered
     assert not any(hasattr(Value, name) for name in ("view", "numpy", "unsqueeze", "_prev"))
+
+
+def test_another_librarys_array_gets_its_turn():
+    class Theirs:
+        def __array_ufunc__(self, *args, **keywords):
+            return "their ufunc"
+
+        def __array_function__(self, *args):
+            return "their function"
+
+    for x in Value([1.0]), Value([1.0], requires_grad=False):
+        assert np.add(x, Theirs()) == np.arctan2(x, Theirs()) == "their ufunc"
+        assert np.concatenate([x, Theirs()]) == np.dot(x, Theirs()) == "their function"
+
+
+@pytest.mark.parametrize("data", [1.0, [1.0], MATRIX])
+def test_every_attribute_can_be_inspected(data):
+    assert dict(inspect.getmembers(Value(data)))["shape"] == np.shape(data)
