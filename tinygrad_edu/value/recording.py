@@ -25,23 +25,22 @@ def refuse_while_writing(step: str) -> None:
 
 
 @contextlib.contextmanager
-def switched(switch: ContextVar[Any], on: Any) -> Iterator[None]:
-    token = switch.set(on)
+def switched(settings: dict[ContextVar[Any], Any]) -> Iterator[None]:
+    tokens = [switch.set(setting) for switch, setting in settings.items()]
     try:
         yield
     finally:
-        switch.reset(token)
+        for token in tokens:
+            token.var.reset(token)
 
 
-@contextlib.contextmanager
-def set_recording(on: bool, *, updates: bool = False) -> Iterator[None]:
-    with switched(recording, on), switched(updating, updates):
-        yield
+def set_recording(on: bool, *, updates: bool = False) -> Any:
+    return switched({recording: on, updating: updates})
 
 
 def inspecting(inspector: Callable[..., None]) -> contextlib.AbstractContextManager[None]:
     """Record, and call inspector(op, args) before each op of the graph is computed."""
-    return switched(recording, inspector)
+    return switched({recording: inspector})
 
 
 def no_grad(function: Callable[..., Any] | None = None) -> Any:
