@@ -1,8 +1,8 @@
-"""From one Neuron to a whole network."""
+"""From one Neuron to a whole network. They compute with Value, a Node that checks its input."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: Any)
     n_inputs, n_neurons = shape[-1], math.prod(shape[:-1])
     # He's variance for relu, which zeroes half of the signals, and else Xavier's.
     variance = 2 / n_inputs if is_like_relu(activation) else 2 / (n_inputs + n_neurons)
-    weights = generator(seed).uniform(-1, 1, shape) * math.sqrt(3 * variance)
+    weights = generator(seed).uniform(-1, 1, shape) * math.sqrt(3 * variance)  # uniform's is 1/3
     return Value(weights.astype(float_dtype(dtype)))
 
 
@@ -46,11 +46,11 @@ class Neuron(Module):
 
     def weighted_sum(self, x: Any) -> Value:
         """z = w·x + b, before the activation."""
-        z = as_input(x, self.weight.result) @ self.weight
+        z = as_input(x, like=self.weight.result) @ self.weight
         return z if self.bias is None else z + self.bias
 
     def forward(self, x: Any) -> Value:
-        return activate(self.activation, self.weighted_sum(x))
+        return activate(self.activation, self.weighted_sum(x))  # "tanh" gives z.tanh(), and so on
 
 
 def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
@@ -95,10 +95,10 @@ class Layer(Module):
 
     def weighted_sum(self, x: Any) -> Value:
         """z = x @ weight.T + bias, before the activation."""
-        inputs = as_input(x, self.weight.result)
+        samples = as_input(x, like=self.weight.result)  # a Value, of the right width and dtype
         if self.bias is None:
-            return inputs @ self.weight.T
-        return inputs.apply_op(linear, (inputs, self.weight, self.bias))
+            return samples @ self.weight.T
+        return samples.apply_op(linear, (samples, self.weight, self.bias))
 
     def forward(self, x: Any) -> Value:
         return activate(self.activation, self.weighted_sum(x))
@@ -141,8 +141,8 @@ class MLP(Sequential):
         seed: Seed = None,
         dtype: Any = np.float64,
     ) -> None:
-        *hidden, last = itertools.pairwise(check_widths(sizes))  # each layer's inputs and neurons
-        known_activation(activation, n_neurons=2)  # also where no hidden layer will use it
+        *widths, n_outputs = check_widths(sizes)
+        known_activation(activation, n_neurons=2)  # check it, even if there is no hidden layer
         rng = generator(seed)
-        layers = [Layer(*shape, activation, seed=rng, dtype=dtype) for shape in hidden]
-        super().__init__(*layers, Layer(*last, output, seed=rng, dtype=dtype))
+        hidden = [Layer(n, m, activation, seed=rng, dtype=dtype) for n, m in pairwise(widths)]
+        super().__init__(*hidden, Layer(widths[-1], n_outputs, output, seed=rng, dtype=dtype))

@@ -23,7 +23,7 @@ class Module(Bookkeeping):
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """model(x) runs forward(x)."""
-        if args and self.data_schema is not schema.NO_DATA:
+        if args and self.data_schema is not schema.NO_DATA:  # after fit, column names decide
             args = schema.as_in_fit(self, args[0]), *args[1:]
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
             with set_recording(False, updates=False):
