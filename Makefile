@@ -20,7 +20,9 @@ test-browser: $(VENV)/has-test $(VENV)/has-ci $(VENV)/has-notebook
 	$(RUN) -m pytest -q -m browser
 
 bench: $(VENV)/has-bench
+	$(RUN) benchmarks/scalars.py
 	$(RUN) benchmarks/peers.py
+	$(RUN) benchmarks/release.py
 	$(RUN) benchmarks/features.py
 
 pictures: $(VENV)/has-package

@@ -20,7 +20,6 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import steps
 
 import tinygrad_edu as tg
 from tinygrad_edu import MLP, Value, datasets, losses, viz
@@ -58,24 +57,8 @@ def chain(n):
 
 
 @feature(100, 10_000)
-def wide_sum(n):
-    return lambda: sum([Value(1.0) for _ in range(n // 2)]).backward()
-
-
-@feature(100, 10_000)
 def stack_of_scalars(n):
     return lambda: tg.stack([Value(1.0) for _ in range(n)]).sum().backward()
-
-
-@feature(100, 10_000)
-def ladder_of_shared_nodes(n):
-    def work():
-        a, b = Value(0.0), Value(0.0)
-        for _ in range(n // 2):
-            a, b = a * b, b - a
-        (a + b).backward()
-
-    return work
 
 
 @feature(100, 5000)
@@ -103,19 +86,9 @@ def grad_of_grad_with_indexing(n):
     return lambda: tg.grad(lambda x: slope(x).sum())(numbers(n))
 
 
-@feature(10, 10_000)
-def grad_of_grad(n):
-    return lambda: tg.grad(lambda x: tg.grad(lambda x: x.tanh().sum())(x).sum())(numbers(n))
-
-
 @feature(25, 100_000)
 def jacobian_by_entries(n):
     return lambda: tg.jacobian(Value.softmax)(numbers(round(n**0.5)))
-
-
-@feature(5, 100)
-def gradcheck_by_inputs(n):
-    return lambda: tg.gradcheck(lambda x: x.tanh().sum(), numbers(n))
 
 
 @feature(4, 1000)
@@ -131,40 +104,9 @@ def adam_step_by_width(n):
     return work
 
 
-@feature(4, 1000)
-def handwritten_step_by_width(n):
-    model, (X, y) = classifier(n), datasets.moons(16)
-
-    def work():
-        model.zero_grad()
-        losses.binary_cross_entropy(model(X), y).backward()
-        for p in model.parameters():
-            p.data -= 0.01 * p.grad
-
-    return work
-
-
-@feature(4, 200)
-def dropout_step_by_rows(n):
-    model = tg.Sequential(tg.Layer(2, 64), tg.Dropout(0.5, seed=0), tg.Layer(64, 1))
-    return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.mse, *datasets.moons(n))
-
-
-@feature(2, 20)
-def leading_axes_step_by_sequences(n):
-    model, data = MLP([32, 64, 10]), (numbers(n, 16, 32), np.arange(n * 16).reshape(n, 16) % 10)
-    return steps.usual_loop(model, tg.SGD(model.parameters(), 0.01), losses.cross_entropy, *data)
-
-
 @feature(10, 10_000)
 def predict(n):
     model, X = classifier(), numbers(n, 2)
-    return lambda: model.predict(X)
-
-
-@feature(10, 10_000)
-def predict_from_lists(n):
-    model, X = classifier(), numbers(n, 2).tolist()
     return lambda: model.predict(X)
 
 
@@ -183,12 +125,6 @@ def predict_proba_from_a_reordered_table(n):
 @feature(100, 5000)
 def fit_one_epoch_on_a_table_with_words(n):
     data = table_with_words(n)
-    return lambda: tg.fit(classifier(), *data, epochs=1)
-
-
-@feature(100, 5000)
-def fit_one_epoch(n):
-    data = datasets.moons(n)
     return lambda: tg.fit(classifier(), *data, epochs=1)
 
 
@@ -223,22 +159,10 @@ def to_code_of_a_chain(n):
     return written_and_run(lambda: long_chain(n))
 
 
-@feature(10, 500)
-def to_code_by_parameters(n):
-    leaves = [Value(1.0) for _ in range(n)]
-    return written_and_run(lambda: tg.stack(leaves).sin().sum())
-
-
 @feature(10, 100)
 def to_code_of_indexing_in_a_loop(n):
     x = Value(numbers(n, 2))
     return written_and_run(lambda: sum(x[i, 0] * x[i, 1] for i in range(n)))
-
-
-@feature(4, 1000)
-def to_code_by_width(n):
-    model, (X, y) = classifier(n), datasets.moons(16)
-    return written_and_run(lambda: losses.binary_cross_entropy(model(X), y))
 
 
 @feature(10, 10_000, limit=5)
@@ -287,17 +211,6 @@ def plot_hidden(n):
     return lambda: plotted(viz.plot_hidden(classifier(), *datasets.moons(n)))
 
 
-@feature(100, 10_000)
-def plot_fit(n):
-    x = numbers(n, 1)
-    return lambda: plotted(viz.plot_fit(MLP([1, 16, 1], seed=0), x, np.sin(x)))
-
-
-@feature(100, 10_000)
-def plot_history(n):
-    return lambda: plotted(viz.plot_history(tg.History(list(numbers(n)))))
-
-
 @feature(100, 1000)
 def animate_five_frames(n):
     return lambda: viz.animate(classifier(), *datasets.moons(n), OUT / "a.gif", epochs=16, frames=5)
@@ -338,53 +251,21 @@ def growth():
         )
         if slower > 25 * slow or more > 25 * memory or (limit and slower > limit):
             yield name
-    took = best_time(lambda: tg.check_engine(Node))
-    timing.row("check engine, all stages", timing.duration(took), *[""] * 4)
 
 
-# The checks, protective copies and read-only locks of a training step, by function name.
-GUARDS = {
-    *("check_width", "_check_unit_range", "_check_classes", "_extremes", "_check_not_applied"),
-    *("with_gradients", "snapshot", "snapshot_option", "frozen"),
-}
+class Endless(Node):
+    def __init__(self, *args):
+        while True:
+            pass
 
 
-def guard_calls(step):
-    """Each call of a guard in one step, as its function and its arguments."""
-    calls, inside = [], []
-
-    def record(frame, event, _):
-        code = frame.f_code
-        if code.co_name in GUARDS and event == "call":
-            if not inside:  # a guard that another calls is replayed with that one
-                args = [frame.f_locals[name] for name in code.co_varnames[: code.co_argcount]]
-                calls.append(functools.partial(frame.f_globals[code.co_name], *args))
-            inside.append(code.co_name)
-        elif code.co_name in GUARDS and event == "return":
-            inside.pop()
-
-    sys.setprofile(record)
-    step()
-    sys.setprofile(None)
-    return calls
-
-
-def guards():
-    timing.header("Step", "Guards' share of its time")
-    never_called = set(GUARDS)
-    for work, net in steps.NETWORKS[:4]:
-        step = steps.ours(steps.Network(*net))
-        calls = guard_calls(step)
-        never_called -= {call.func.__name__ for call in calls}
-        replays = {"guards": calls, "loop": [int] * len(calls)}  # the bare loop is subtracted
-        sides = {name: lambda c=c: [call() for call in c] for name, c in replays.items()}
-        guarding, looping, stepping = map(np.array, timing.in_turns(sides | {"": step}).values())
-        share = np.median((guarding - looping) / stepping)
-        timing.row(work, f"{share:.1%}")
-        if share > 0.1:
-            yield f"the guards in {work}"
-    if never_called:
-        sys.exit(f"No step called {sorted(never_called)}. Were they renamed? Mend GUARDS.")
+def homework():
+    timing.header("check_engine", "All stages")
+    for name, engine in ("a right engine", Node), ("an endless loop in every stage", Endless):
+        took = timing.seconds(functools.partial(tg.check_engine, engine))
+        timing.row(name, timing.duration(took))
+        if took > 20:
+            yield f"check_engine with {name}"
 
 
 def demos():
@@ -423,4 +304,4 @@ def playground():
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The perceptron")
-    timing.run(growth, guards, demos, playground)
+    timing.run(growth, homework, demos, playground)

@@ -3,107 +3,32 @@
 import timing  # isort: skip
 
 import compileall
-import statistics
 import subprocess
 import sys
 import warnings
 
-import micrograd.engine
 import numpy as np
 import steps
 import transformer
 from numpy.testing import assert_allclose
-from single_ops import single_ops
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
 
 import tinygrad_edu as tg
 
 
-def header():
-    timing.header("Work", "Ours", "Peer", "Peer's time", "Ratio")
-
-
-def compare(work, sides, **options):
-    times = timing.in_turns(sides, **options)
-    ours = times.pop("ours")
-    first = work, timing.summary(ours)
-    for peer, theirs in times.items():
-        ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=True))
-        timing.row(*first, peer, timing.summary(theirs), f"{ratio:.2f}")
-        first = "", ""
-
-
 def compare_training(work, sides):
     curves = {name: [step().item() for _ in range(5)] for name, step in sides.items()}
     for name, curve in curves.items():
         assert_allclose(curve, curves["ours"], rtol=1e-4, err_msg=name)
-    compare(work, sides)
-
-
-def expression(Value):
-    """30 nodes, with the constants."""
-
-    def run():
-        a, b, c = Value(1.5), Value(-2.0), Value(0.7)
-        d = a * b + c
-        e = (d * d - a).relu() + b / c
-        f = (e + 3.0) * (a - c) + d**2
-        g = (f * 0.5 + e * b).relu() - a * c
-        loss = g * g + f / 4.0
-        loss.backward()
-        return loss, [a.grad, b.grad, c.grad]
-
-    return run
-
-
-def scalar_network(Value):
-    """2-16-16-1 on 8 samples: about 5,000 nodes."""
-    rng = np.random.default_rng(0)
-    shapes, rows = [(16, 3), (16, 17), (1, 17)], rng.normal(size=(8, 3)).tolist()
-    layers = [
-        [[Value(w) for w in neuron] for neuron in rng.normal(size=s).tolist()] for s in shapes
-    ]
-    weights = [w for layer in layers for neuron in layer for w in neuron]
-
-    def forward():
-        loss = 0
-        for *row, target in rows:
-            x = [Value(number) for number in row]
-            for layer in layers:
-                z = [sum((w * a for w, a in zip(ws, x, strict=True)), b) for b, *ws in layer]
-                x = [item.relu() for item in z]
-            loss = loss + (z[0] - target) ** 2
-        return loss
-
-    def run():
-        loss = forward()
-        for w in weights:
-            w.grad = 0
-        loss.backward()
-        return loss, [weights[0].grad, weights[-1].grad]
-
-    run.forward = forward  # for to_code
-    return run
-
-
-def scalars():
-    header()
-    for work, make in (
-        ("network, 5,000 nodes", scalar_network),
-        ("expression, 30 nodes", expression),
-    ):
-        sides = {"ours": make(tg.Value), "micrograd": make(micrograd.engine.Value)}
-        results = [run() for run in sides.values()]
-        assert_allclose(*([loss.data, *gradients] for loss, gradients in results))
-        compare(work, sides, rounds=9, budget=0.3)
+    timing.compare(work, sides)
 
 
 def training_steps():
-    header()
+    timing.ratios_header()
     for number, (work, net) in enumerate(steps.NETWORKS):
         makers = {"ours": steps.ours, "PyTorch": steps.pytorch}
-        if number < 4:
+        if number == 0:
             makers |= {"HIPS autograd": steps.hips_autograd, "MyGrad": steps.my_grad}
         makers |= {"NumPy by hand": steps.by_hand, "jax.jit": steps.jax_jit}
         compare_training(work, {name: make(steps.Network(*net)) for name, make in makers.items()})
@@ -113,22 +38,15 @@ def training_steps():
 
 
 def written_out():
-    header()
+    timing.ratios_header()
     makers = {"ours": steps.written_out, "jax.jit": steps.jax_jit, "NumPy by hand": steps.by_hand}
     makers["PyTorch"] = steps.pytorch
     for work, net in steps.NETWORKS[:5]:
-        compare_training(work, {name: make(steps.Network(*net)) for name, make in makers.items()})
+        sides = {name: make(steps.Network(*net)) for name, make in makers.items()}
+        compare_training(f"written out: {work}", sides)
 
     sides = {"ours": transformer.written_out(), "PyTorch": transformer.pytorch()}
-    compare_training(transformer.TITLE, sides)
-
-    ours, theirs = scalar_network(tg.Value), scalar_network(micrograd.engine.Value)
-    code = tg.to_code(ours.forward)
-    sides = {"ours": lambda: code.function(**code.inputs), "micrograd": theirs}
-    (value, gradients), (loss, expected) = (run() for run in sides.values())
-    assert_allclose(value, loss.data)
-    assert all(np.isclose(list(gradients.values()), g).any() for g in expected)
-    compare("scalar network, 5,000 nodes", sides, rounds=9, budget=0.3)
+    compare_training("written out: transformer", sides)
 
 
 def sklearn_from(weights, **options):
@@ -143,11 +61,11 @@ def sklearn_from(weights, **options):
 
 
 def fitting():
-    header()
+    timing.ratios_header()
     digits = load_digits(return_X_y=True)
     for work, (X, y), sizes, epochs in [
-        ("XOR 2-8-1, 200 epochs", tg.datasets.gate("xor"), [2, 8, 1], 200),
-        ("digits 64-32-10, 10 epochs", (digits[0] / 16, digits[1]), [64, 32, 10], 10),
+        ("`fit`: XOR 2-8-1, 200 epochs", tg.datasets.gate("xor"), [2, 8, 1], 200),
+        ("`fit`: digits 64-32-10, 10 epochs", (digits[0] / 16, digits[1]), [64, 32, 10], 10),
     ]:
         X, output = X.astype(np.float32), "sigmoid" if sizes[-1] == 1 else "softmax"
 
@@ -162,7 +80,7 @@ def fitting():
             return sklearn_from(start, **options).fit(X, y).loss_curve_
 
         assert_allclose(ours(len(X)), theirs(len(X)), rtol=1e-2)  # they shuffle differently
-        compare(work, {"ours": ours, "scikit-learn": theirs})
+        timing.compare(work, {"ours": ours, "scikit-learn": theirs})
 
 
 START = """
@@ -227,16 +145,16 @@ def process(program):
 
 
 def whole_processes():
-    header()
+    timing.ratios_header()
     compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip has done for the peers
     sides = {name: process(START + program) for name, program in PROGRAMS.items()}
     ours, *theirs = (float(run()) for run in sides.values())
     assert_allclose(theirs, ours, rtol=1e-2)
-    compare("import, and 5,000 XOR steps", sides, rounds=3)
+    timing.compare("import, and 5,000 XOR steps", sides, rounds=3)
     imports = {"ours": process("import tinygrad_edu"), "NumPy": process("import numpy")}
-    compare("import alone", imports, rounds=21)
+    timing.compare("import alone", imports, rounds=21)
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")  # it expects to converge
-    timing.run(scalars, training_steps, written_out, fitting, whole_processes, single_ops)
+    timing.run(training_steps, written_out, fitting, whole_processes)

@@ -7,11 +7,11 @@ import mygrad
 import numpy as np
 import torch
 
-from tinygrad_edu import MLP, SGD, losses, to_code
+import tinygrad_edu
 from tinygrad_edu.interop.pytorch import to_torch
 
 LR = 0.01
-# Each with its sizes, batch, activation and loss. The first four are small.
+# Each with its sizes, batch, activation and loss.
 NETWORKS = [
     ("XOR 2-4-1, squared error", ([2, 4, 1], 4, "tanh", "mse")),
     ("XOR 2-4-1, cross-entropy", ([2, 4, 1], 4, "tanh", "binary_cross_entropy")),
@@ -33,9 +33,9 @@ class Network:
         if sizes[-1] == 1:
             self.y = self.y[:, None].astype(np.float32)
 
-    def model(self):
+    def model(self, tg=tinygrad_edu):
         output = "sigmoid" if self.loss == "binary_cross_entropy" else "identity"
-        return MLP(self.sizes, self.activation, output, seed=0, dtype=np.float32)
+        return tg.MLP(self.sizes, self.activation, output, seed=0, dtype=np.float32)
 
     def weights(self):
         return [p.data for p in self.model().parameters()]
@@ -66,14 +66,14 @@ def usual_loop(model, optimizer, loss_function, X, y):
     return step
 
 
-def ours(net):
-    model = net.model()
-    return usual_loop(model, SGD(model.parameters(), LR), getattr(losses, net.loss), net.X, net.y)
+def ours(net, tg=tinygrad_edu):
+    model, loss = net.model(tg), getattr(tg.losses, net.loss)
+    return usual_loop(model, tg.SGD(model.parameters(), LR), loss, net.X, net.y)
 
 
 def written_out(net):
-    model, loss = net.model(), getattr(losses, net.loss)
-    return code_loop(to_code(lambda: loss(model(net.X), net.y)))
+    model, loss = net.model(), getattr(tinygrad_edu.losses, net.loss)
+    return code_loop(tinygrad_edu.to_code(lambda: loss(model(net.X), net.y)))
 
 
 def code_loop(code):

@@ -48,12 +48,6 @@ def duration(t):
     )
 
 
-def summary(times):
-    """The median, and half the distance between the quartiles."""
-    low, median, high = statistics.quantiles(times)
-    return f"{duration(median)} ±{(high - low) / 2 / median:.0%}"
-
-
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -64,8 +58,22 @@ def header(*cells):
     row(*["---"] * len(cells))
 
 
+def ratios_header():
+    header("Work", "Our time", "The peer's time over ours")
+
+
+def compare(work, sides, **options):
+    """One row: our median time, and for each peer the median of its ratios over the turns."""
+    times = in_turns(sides, **options)
+    ours, ratios = times.pop("ours"), []
+    for peer, theirs in times.items():
+        ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=True))
+        ratios.append(f"{peer} {ratio:.2f}")
+    row(work, duration(statistics.median(ours)), ", ".join(ratios))
+
+
 def run(*parts):
-    """Run the parts that the command line names, or all. Each prints one table of the page.
+    """Run the parts that the command line names, or all. Each prints one table.
 
     A part may return or yield complaints, which make the exit status 1.
     """

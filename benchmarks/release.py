@@ -1,0 +1,59 @@
+"""This checkout beside release 0.2.0, which it takes from git's history."""
+
+import timing  # isort: skip
+
+import importlib
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import scalars
+import steps
+from sklearn.datasets import load_digits
+
+import tinygrad_edu
+
+COMMIT = "8426e97"
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def released():
+    """The package as it was, under another name."""
+    archive = Path(FOLDER.name, "released.tar")
+    command = ["git", "archive", "--prefix=released/", "-o", archive, f"{COMMIT}:tinygrad_edu"]
+    subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+    shutil.unpack_archive(archive, FOLDER.name)
+    sys.path.append(FOLDER.name)
+    return importlib.import_module("released")
+
+
+def fitting(tg, X, y, sizes, epochs):
+    output = "sigmoid" if sizes[-1] == 1 else "softmax"
+    return lambda: tg.fit(tg.MLP(sizes, output=output, seed=0), X, y, epochs=epochs, seed=0)
+
+
+def beside_the_release():
+    old = released()
+
+    def compare(work, make):
+        timing.compare(work, {"ours": make(tinygrad_edu), "0.2.0": make(old)}, rounds=31)
+
+    timing.ratios_header()
+    for work, settings in steps.NETWORKS:
+        compare(work, lambda tg, s=settings: steps.ours(steps.Network(*s), tg))
+    for work, settings in steps.NETWORKS[:5]:
+        net = steps.Network(*settings)
+        code = old.to_code(getattr(old.losses, net.loss)(net.model(old)(net.X), net.y))
+        sides = {"ours": steps.written_out(net), "0.2.0": steps.code_loop(code)}
+        timing.compare(f"written out: {work}", sides, rounds=31)
+    xor, (digits, labels) = tinygrad_edu.datasets.gate("xor"), load_digits(return_X_y=True)
+    compare("`fit`: XOR", lambda tg: fitting(tg, *xor, [2, 8, 1], 200))
+    compare("`fit`: digits", lambda tg: fitting(tg, digits / 16, labels, [64, 32, 10], 10))
+    compare("scalar network", lambda tg: scalars.scalar_network(tg.Value))
+    compare("scalar expression", lambda tg: scalars.expression(tg.Value))
+
+
+if __name__ == "__main__":
+    timing.run(beside_the_release)
