@@ -392,3 +392,12 @@ def test_a_file_gets_the_usual_mode_or_keeps_its_own(file):
     file.chmod(0o664)
     save(Neuron(2), file)
     assert file.stat().st_mode & 0o777 == 0o664
+
+
+@pytest.mark.parametrize("method", ["forward", "weighted_sum"])
+def test_a_layer_with_a_replaced_method_needs_its_code(method, file):
+    layer = Layer(2, 2)
+    setattr(layer, method, Value)
+    save(layer, file)
+    with pytest.raises(ValueError, match="into=model"):
+        load(file)

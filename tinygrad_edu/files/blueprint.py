@@ -11,6 +11,7 @@ from ..nn.activations import activation_name
 from ..nn.parts import contents, modules_of
 from ..nn.probe import agree, probe_rows
 from ..nn.state import Checkpoint, state_of
+from ..nn.structure import computes_as
 from ..value import Array, Value
 from .encoding import encode, holds_numbers, slots
 
@@ -98,7 +99,7 @@ def _describe(part: Module, paths: dict[int, str]) -> Entry:
 
 def _is_customized(part: Module, paths: dict[int, str]) -> bool:
     """Whether a module is more than a built-in one with the usual parts."""
-    if type(part) not in BUILT_IN.values() or "forward" in vars(part):
+    if type(part) not in BUILT_IN.values() or not computes_as(part, type(part)):
         return True
     if isinstance(part, Layer | Neuron):
         computed = [x for x in (part.weight, part.bias) if x is not None and id(x) not in paths]
