@@ -32,7 +32,7 @@ def test_quoted_source_lines_are_in_the_source():
 
 
 def test_links_lead_somewhere():
-    for page in *PAGES, *ROOT.glob("homework/*.md"):
+    for page in *PAGES, *ROOT.glob("homework/*.md"), *ROOT.glob("teachers/*.md"):
         for target in re.findall(
             r"\]\(([\w./]+)(?:#[\w-]+)?\)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
         ):
@@ -51,9 +51,11 @@ def test_one_command_redraws_every_picture(tmp_path):
     assert {p.name for p in tmp_path.iterdir()} == {p.name for p in ROOT.glob("docs/pictures/*")}
 
 
-def test_the_readme_gives_the_size_of_the_engine():
-    sources = [
-        (ROOT / "tinygrad_edu" / name).read_text("utf-8") for name in ("ops.py", "engine.py")
-    ]
-    claims = re.findall(r"about (\d+) lines", (ROOT / "README.md").read_text("utf-8"))
-    assert set(claims) == {str(round(sum(source.count("\n") for source in sources) / 50) * 50)}
+def test_the_readme_gives_the_size_of_the_files_to_read():
+    def lines(names):
+        sources = [(ROOT / f"tinygrad_edu/{name}.py").read_text("utf-8") for name in names.split()]
+        return sum(source.count("\n") for source in sources)
+
+    claims = set(re.findall(r"about (\d+) lines", (ROOT / "README.md").read_text("utf-8")))
+    sizes = lines("ops engine"), lines("ops engine nn/module nn/layers losses optim")
+    assert claims == {str(round(size / 50) * 50) for size in sizes}
