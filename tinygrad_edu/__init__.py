@@ -1,6 +1,7 @@
 """A small autograd engine on NumPy, for learning and teaching how neural networks train.
 
-Read ops.py, then engine.py, then nn/layers.py. Diagrams and plots are in `tinygrad_edu.viz`.
+Read ops.py, engine.py, nn/module.py, nn/layers.py, losses.py and optim.py, in that order.
+Diagrams and plots are in `tinygrad_edu.viz`.
 """
 
 from . import datasets, losses
@@ -26,7 +27,7 @@ from .value import (
     where,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
     "grad", "jacobian", "gradcheck", "explain", "to_code", "check_engine",
