@@ -43,6 +43,7 @@ def walkthrough_network(
     neurons = [(c, j) for c in weighted for j in layout.shown[c]]
 
     start = Slide("Forward", "One training step, for one sample", words.task(run), [".column0"])
+    start.uses = [f".into{layout.last + 1}_0"]  # the targets, so that the view spans the network
     for c, j in neurons:  # for a reader who comes back from the update
         _set_weights(start, run, layout, c, j)
     advice = line("The same sample goes through the network once more, to see what has changed.")
