@@ -54,7 +54,7 @@ error = losses.mse(model(sample), target)
 error.backward()
 SGD(model.parameters(), lr=0.5).step()
 print(f"  loss before: {error:.9f}")
-print("  neuron  δ             weights' gradients         new weights")
+print("  neuron  delta         weights' gradients         new weights")
 for name, neuron in zip(["h1", "h2", "y1", "y2"], hidden.neurons + last.neurons, strict=True):
     delta = neuron.bias.grad  # the gradient at the weighted sum is also the bias's
     row = delta, *neuron.weight.grad, *neuron.weight.data
