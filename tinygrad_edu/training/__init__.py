@@ -1,6 +1,6 @@
 """Training a model. Start with loop.py."""
 
-from .graphs import Loss
 from .loop import History, fit
+from .trial import Loss
 
 __all__ = ["fit", "History", "Loss"]

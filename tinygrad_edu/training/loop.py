@@ -13,9 +13,9 @@ from ..nn.state import Checkpoint
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import Seed, check_choice, check_count, generator
 from ..value import Array
-from .graphs import Loss
 from .recovery import keeping_modes, kept_whole, overflow
 from .task import Task
+from .trial import Loss
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
 
