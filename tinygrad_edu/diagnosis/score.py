@@ -43,7 +43,5 @@ class Score:
 
     def spread(self) -> float:
         """How much the answers differ from row to row, as a part of how much the targets do."""
-        answers = self.task.output.numbers
-        if self.task.schema.logits_of:
-            answers = activate(self.task.schema.logits_of, answers)
+        answers = activate(self.task.schema.logits_of, self.task.output.numbers)
         return float(answers.std(axis=0).max() / self.targets.std(axis=0).max())

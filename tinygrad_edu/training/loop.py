@@ -12,7 +12,6 @@ from ..nn import Module
 from ..nn.state import Checkpoint
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import Seed, check_choice, check_count, generator
-from ..value import Array
 from .recovery import keeping_modes, kept_whole, overflow
 from .task import Task
 from .trial import Loss
@@ -80,8 +79,7 @@ def fit(
         tqdm(rounds, unit="epoch", delay=1, disable=hide) as bar,
     ):
         for _ in bar:
-            batches = _batches(len(task.X), len(task.batch), rng)
-            _train_epoch(task, optimizer, batches, history)
+            _train_epoch(task, optimizer, rng, history)
             if held_out:
                 _validate(held_out, history)
             if not bar.disable:
@@ -90,17 +88,23 @@ def fit(
                 with keeping_modes(model):  # it may call model.eval() to measure something
                     if asks_to_stop(on_epoch(history)):
                         break
-        _check_last_step(task, optimizer, batches[-1], history)
+        _, last = task.evaluate()  # an overflow shows in the loss after it
+        if not math.isfinite(last.item()):
+            raise overflow(last, len(history.loss), optimizer)
     return history
 
 
-def _train_epoch(task: Task, optimizer: Optimizer, batches: list[Array], history: History) -> None:
+def _train_epoch(
+    task: Task, optimizer: Optimizer, rng: "np.random.Generator", history: History
+) -> None:
     """The loop at the heart of all training, and a record of how it went."""
-    model, X, y = task.model, task.X, task.y
+    n_rows, size = len(task.X), len(task.batch)
+    order = rng.permutation(n_rows) if size < n_rows else task.batch
     total, outputs, memory = 0.0, [], [*optimizer.params, optimizer.state]
-    for batch in batches:
-        output = model(X[batch])  # 1. predict
-        loss = task.objective(output, y[batch])  # 2. measure the error
+    for start in range(0, n_rows, size):
+        batch = order[start : start + size]
+        output = task.model(task.X.take(batch, axis=0))  # 1. predict
+        loss = task.objective(output, task.y[batch])  # 2. measure the error
         total += loss.item() * len(batch)
         if not math.isfinite(total):
             raise overflow(loss, len(history.loss) + 1, optimizer)
@@ -110,15 +114,9 @@ def _train_epoch(task: Task, optimizer: Optimizer, batches: list[Array], history
             optimizer.step()  # 5. move each weight downhill
         if task.has_classes:
             outputs.append(output.numbers)
-    history.loss.append(total / len(X))
+    history.loss.append(total / n_rows)
     if task.has_classes:
-        history.accuracy.append(task.accuracy(outputs, y[np.concatenate(batches)]))
-
-
-def _batches(n_rows: int, size: int, rng: "np.random.Generator") -> list[Array]:
-    """The row numbers of each step in one epoch."""
-    order = rng.permutation(n_rows) if size < n_rows else np.arange(n_rows)
-    return [order[start : start + size] for start in range(0, n_rows, size)]
+        history.accuracy.append(task.accuracy(np.concatenate(outputs, axis=None), order))
 
 
 def asks_to_stop(answer: Any) -> bool:
@@ -127,17 +125,10 @@ def asks_to_stop(answer: Any) -> bool:
 
 
 def _validate(held_out: Task, history: History) -> None:
-    output, loss = held_out.evaluate(held_out.batch)
+    output, loss = held_out.evaluate()
     history.val_loss.append(loss.item())
     if held_out.has_classes:
-        history.val_accuracy.append(held_out.accuracy([output.numbers], held_out.y))
-
-
-def _check_last_step(task: Task, optimizer: Optimizer, batch: Array, history: History) -> None:
-    """An overflow shows in the loss after it, and the last step has had none yet."""
-    _, loss = task.evaluate(batch)
-    if not math.isfinite(loss.item()):
-        raise overflow(loss, len(history.loss), optimizer)
+        history.val_accuracy.append(held_out.accuracy(output.numbers, held_out.batch))
 
 
 def _make_optimizer(optimizer: Any, model: Module, lr: float | None) -> Optimizer:
