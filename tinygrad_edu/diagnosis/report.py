@@ -1,15 +1,12 @@
 """Why a network does not learn, in plain words. The symptoms are in network.py and curves.py."""
 
-import contextlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import losses
-from ..engine import backpropagate
 from ..nn import Module
-from ..nn.naming import find_layers
 from ..training import History, Loss
 from ..training.task import Task
 from . import curves, network
@@ -66,10 +63,9 @@ class Report:
         lines = [f"The loss is {self.loss:.3g}; ignoring the inputs gives {self.baseline:.3g}."]
         for fault, evidence, remedy in self.findings:
             lines += [f"- {fault.capitalize()}: {evidence}", f"  Remedy: {remedy}"]
-        if not self.findings and self.room_to_learn:
-            lines.append("No fault found. More epochs or neurons may help.")
-        elif not self.findings:
-            lines.append("No fault found.")
+        if not self.findings:
+            hint = " More epochs or neurons may help." if self.room_to_learn else ""
+            lines.append(f"No fault found.{hint}")
         return "\n".join(lines)
 
 
@@ -92,8 +88,7 @@ def diagnose(
         score = Score(Task(model, X, y, loss, MAX_ROWS, model.data_schema if fitted else None))
     else:
         score = _score_by_the_likely_loss(model, X, y)
-    score.task.check_weights_are_among(model.parameters())
-    found = _examine_network(score)
+    found = network.examine(score)
     # On a plateau the answers are alike too, but fit cannot have compared all pairs.
     if score.spread() < (IDENTICAL if fitted else ALIKE):
         found |= _why_nothing_is_learned(score, found)
@@ -106,43 +101,25 @@ def diagnose(
     findings = [
         Finding(fault, found[fault], REMEDIES[fault]) for fault in REMEDIES if fault in found
     ]
-    held_out = history.val_loss if history else []
-    past_its_best = bool(held_out) and held_out[-1] > curves.WORSE * min(held_out)
+    held_out = history and history.val_loss
+    past_its_best = held_out and held_out[-1] > curves.WORSE * min(held_out)
     return Report(findings, score.loss, score.baseline, score.stuck and not past_its_best)
 
 
 def _score_by_the_likely_loss(model: Module, X: Any, y: Any) -> Score:
     """A model that was trained by hand may give logits, which only a loss of logits can judge."""
-    try:
-        score = Score(Task(model, X, y, None, MAX_ROWS))
-    except ValueError:
-        for loss in losses.cross_entropy, losses.binary_cross_entropy_with_logits:
-            with contextlib.suppress(ValueError):
-                return Score(Task(model, X, y, loss, MAX_ROWS))
-        raise
-    if score.task.objective.op is None and not score.has_learned:
-        with contextlib.suppress(ValueError):
-            as_logits = Score(Task(model, X, y, losses.binary_cross_entropy_with_logits, MAX_ROWS))
-            if as_logits.has_learned:
-                return as_logits
-    return score
-
-
-def _examine_network(score: Score) -> dict[str, str]:
-    """The faults that show in one forward and one backward pass, each with its evidence."""
-    task = score.task
-    layers, grads = find_layers(task.output), backpropagate(score.error, score.error.seed())
-    found = dict(network.of_inputs(layers, task))
-    found |= network.of_targets(task, score)
-    found |= network.of_parameters(task.model, grads)
-    for layer in reversed(layers):  # the earliest layer has the last word
-        found |= network.of_layer(layer, layers, score.stuck)
-    if score.stuck:
-        blocked = "identical neurons" in found or "dead relus" in found
-        found |= network.of_flow(layers, grads, blocked)
-    if not score.has_learned and "no activation" not in found:
-        found |= network.of_capacity(layers, score)
-    return found
+    scores, refusals = [], []
+    for loss in None, losses.cross_entropy, losses.binary_cross_entropy_with_logits:
+        try:
+            score = Score(Task(model, X, y, loss, MAX_ROWS))
+            if score.has_learned or score.task.objective.own:  # probabilities are no logits
+                return score
+            scores.append(score)
+        except ValueError as error:
+            refusals.append(error)
+    if not scores:
+        raise refusals[0]
+    return scores[0]
 
 
 def _why_nothing_is_learned(score: Score, found: dict[str, str]) -> dict[str, str]:
