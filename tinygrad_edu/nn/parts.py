@@ -1,10 +1,8 @@
 """The one walk through a model, and the bookkeeping that every Module does with it."""
 
 import functools
-import math
-import textwrap
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeGuard
 
 from ..support.text import counted
@@ -37,12 +35,11 @@ class Bookkeeping:
         return []
 
     def __repr__(self) -> str:
-        lines, paths = list[str](), list[str]()
-        for path, part in contents(self, Bookkeeping).items():
-            depth = 1 + sum(path.startswith(f"{outer}.") for outer in paths)
-            lines.append(textwrap.indent(f"{path}: {_headline(part)}", "  " * depth))
-            paths.append(path)
-        return "\n".join([_headline(self), *lines])
+        lines, parts = [_headline(self)], contents(self, Bookkeeping)
+        for path, part in parts.items():
+            depth = 1 + sum(path.startswith(f"{outer}.") for outer in parts)
+            lines.append(f"{'  ' * depth}{path}: {_headline(part)}")
+        return "\n".join(lines)
 
 
 CONTAINERS = list, tuple, dict, set, deque
@@ -59,12 +56,14 @@ class Slot(NamedTuple):
     item: Any
 
 
-def walk(root: Any, kinds: Any, enters: Callable[[Any], bool] = lambda item: True) -> list[Slot]:
-    """Each place inside root that holds one of these kinds. A module or a leaf comes once."""
-    return list(_walk(root, kinds, enters, "", {id(root)}))
+def walk(
+    outer: Any, kinds: Any, enters: Any = lambda item: True, prefix: str = "", seen: Any = None
+) -> Iterator[Slot]:
+    """Each place inside `outer` that holds one of these kinds. A module or a leaf comes once.
 
-
-def _walk(outer: Any, kinds: Any, enters: Any, prefix: str, seen: set[int]) -> Iterator[Slot]:
+    It goes into those modules and containers for which `enters(item)` is true.
+    """
+    seen = seen or {id(outer)}
     holder = vars(outer) if isinstance(outer, Bookkeeping) else outer
     for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
         if isinstance(item, kinds) and not (isinstance(item, _PARTS) and id(item) in seen):
@@ -73,7 +72,7 @@ def _walk(outer: Any, kinds: Any, enters: Any, prefix: str, seen: set[int]) -> I
             seen.add(id(item))
         elif isinstance(item, _ENTERED) and id(item) not in seen and enters(item):
             seen.add(id(item))
-            yield from _walk(item, kinds, enters, f"{prefix}{key}.", seen)
+            yield from walk(item, kinds, enters, f"{prefix}{key}.", seen)
 
 
 def contents(root: Any, kinds: Any = _PARTS) -> dict[str, Any]:
@@ -127,8 +126,8 @@ def _name_parameters(root: Any) -> None:
 def _headline(part: Any) -> str:
     details = part._details()
     if part.has_neurons:
-        *neurons, inputs = part.weight.shape
-        details = [f"{inputs} -> {math.prod(neurons)}", activation_name(part.activation)]
+        inputs = part.weight.shape[-1]
+        details = [f"{inputs} -> {part.weight.size // inputs}", activation_name(part.activation)]
         if part.bias is None:
             details.append("no bias")
     details.append(counted(part.num_parameters(), "parameter"))
