@@ -103,6 +103,7 @@ def test_anything_on_the_left_keeps_the_graph(name, wrap):
         lambda x: np.float64(2) * x,
         lambda x: np.std(x, axis=1, ddof=1, keepdims=True),
         lambda x: np.mean(x, 0),
+        lambda x: np.sum(a=x, axis=1),
         lambda x: np.clip(x, 0.6, 1.7),
         lambda x: np.where(x > 1.2, x, 0),
         lambda x: np.maximum(0.7, x) + np.minimum(x, 1.2),
@@ -139,6 +140,7 @@ def test_numpy_functions_keep_the_graph(f):
         ),
         lambda x: np.array([x], dtype=object),
         lambda x: np.sum(x, dtype=int),
+        lambda x: np.sum(x, 0, int),  # the method's keepdims is in that place
         lambda x: np.exp(x, out=np.empty(1)),
         lambda x: operator.iadd(np.ones(1), x),
     ],
