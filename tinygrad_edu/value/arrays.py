@@ -61,14 +61,17 @@ def common_dtype(operands: Iterable[Any]) -> np.dtype[Any]:
 
     Scalars, lists and integers adapt.
     """
-    dtypes = set()
+    dtype: np.dtype[Any] = FLOAT64
     for x in operands:
         if isinstance(x, Node):
-            if x.result.ndim or x.result.dtype == FLOAT32:
-                dtypes.add(x.result.dtype)
-        elif hasattr(x, "__array__") and np.ndim(x) and np.asarray(x).dtype.kind == "f":
-            dtypes.add(to_floats(x).dtype)
-    return FLOAT32 if dtypes == {FLOAT32} else FLOAT64
+            x = x.result
+        elif not hasattr(x, "__array__") or not (x := np.asarray(x)).ndim:
+            continue
+        if x.dtype == FLOAT32:
+            dtype = FLOAT32
+        elif x.ndim and x.dtype.kind == "f":
+            return FLOAT64
+    return dtype
 
 
 ones = functools.lru_cache(maxsize=8)(np.ones)
