@@ -137,10 +137,6 @@ def has_moved(old: Numbers, new: Numbers) -> bool:
 
 def snapshot_option(option: Any) -> Any:
     """Copy what is changeable in an op's option, such as an array of indices."""
-    if option is None or isinstance(option, (int, float, slice)):
-        return option
-    if type(option) is ndarray:
-        return option.copy()
     if isinstance(option, tuple):
         return tuple([snapshot_option(item) for item in option])
     if isinstance(option, list):
