@@ -1,18 +1,18 @@
 """A part of a leaf, such as x[0] or w.T: what is written to it reaches the leaf."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
 
 from ..ops import Numbers, Op
-from .arrays import Array, Shape, same
+from .arrays import same
 from .more_ops import astype, concatenate, reshape, stack, transpose
 from .patches import index
 
 TAKES_PART = {index, reshape, transpose}
 MOVES = TAKES_PART | {astype, stack, concatenate}
+_arange = functools.lru_cache(maxsize=4)(np.arange)  # a loop over parts asks again and again
 
 
 class Place:
@@ -48,7 +48,8 @@ class Place:
     def put(self, field: str, part: Numbers) -> None:
         """Write this part of the leaf's "data" or "grad"."""
         whole = np.asarray(getattr(self.leaf, field))
-        whole.flat[self._take(_positions(whole.shape))] = part
+        positions = _arange(whole.size).reshape(whole.shape)
+        whole.flat[self._take(positions)] = part
         if field == "data" or not whole.ndim:  # so that the leaf checks the step, or gets its float
             setattr(self.leaf, field, whole)
 
@@ -69,8 +70,3 @@ class Place:
         for step in self._route():
             whole = step.op.forward(whole, step.option)
         return whole
-
-
-@functools.lru_cache(maxsize=4)  # a loop over the parts of one leaf asks again and again
-def _positions(shape: Shape) -> Array:
-    return np.arange(math.prod(shape)).reshape(shape)
