@@ -61,9 +61,13 @@ def as_pair(prediction: Any, target: Any) -> tuple[Value, Value]:
 
 def as_classes(target: Any, z: Value) -> Any:
     """One whole number for each row of the scores z."""
-    is_followed = _is_followed(target)
-    classes: Any = as_value(target, label="target") if is_followed else np.asarray(stacked(target))
-    numbers, shape = classes.numbers if is_followed else classes, z.result.shape
+    if _is_followed(target):
+        classes: Any = as_value(target, label="target")
+        numbers = classes.numbers
+    else:
+        given = np.asarray(stacked(target))
+        classes = numbers = given if given.dtype.kind in "iu" else to_floats(given)
+    shape = z.result.shape
     if not shape or shape[-1] < 2 or 0 in shape:
         raise ValueError(
             f"Expected scores of shape (n, classes) for 2 or more classes, got {shape}. "
@@ -74,8 +78,6 @@ def as_classes(target: Any, z: Value) -> Any:
             f"Expected one class number per row, shape {shape[:-1]}, got {numbers.shape}. "
             "For one-hot rows, pass target.argmax(axis=1)."
         )
-    if numbers.dtype.kind not in "iu":
-        numbers = to_floats(numbers)
     has_fractions = numbers.dtype.kind == "f" and np.count_nonzero(numbers != np.floor(numbers))
     if has_fractions or not is_within(numbers, 0, shape[-1] - 1):
         culprit = numbers[~np.isin(numbers, range(shape[-1]))][0]
@@ -83,7 +85,6 @@ def as_classes(target: Any, z: Value) -> Any:
             f"Expected class numbers 0 to {shape[-1] - 1}, got {culprit:g}. "
             "Number the classes from 0, and give the model one output per class."
         )
-    classes = classes if is_followed else numbers
     return classes if classes.shape == shape[:-1] else classes.reshape(shape[:-1])
 
 
