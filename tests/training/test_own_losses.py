@@ -85,6 +85,8 @@ def test_a_second_fit_goes_on_with_the_same_kind_of_loss(width, loss):
         (np.eye(2)[Y], lambda z, t: losses.mse(z, t) + z.softmax().var()),
         (np.eye(2)[Y], lambda z, t: bce_logits(z[:, 0], t[:, 0]) + losses.mse(z[:, 1], t[:, 1])),
         (Y[:, None], lambda z, t: -(t * z.log_softmax(axis=0)).sum()),
+        (Y[:, None], lambda z, t: losses.mse(z[:, 0].softmax(), t)),
+        (np.eye(2)[Y], lambda z, t: losses.mse(z.softmax(axis=0), t)),
     ],
 )
 def test_outputs_that_are_not_just_logits_stay_numbers(y, loss):
@@ -194,3 +196,8 @@ def test_a_loss_that_is_not_one_number_with_a_graph_is_told_so(loss):
 )
 def test_booleans_serve_as_a_mask_or_as_class_numbers(loss):
     assert_allclose(trained(1, "sigmoid", Y == 1, loss)[1].loss, trained(1, "sigmoid", Y)[1].loss)
+
+
+def test_a_softmax_of_one_output_is_no_classifier():
+    with pytest.raises(ValueError, match='Two classes take one output with "sigmoid"'):
+        fit(Sequential(MLP([2, 1]), Value.softmax), X, Y[:, None], loss=bce)
