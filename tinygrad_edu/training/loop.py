@@ -103,8 +103,9 @@ def _train_epoch(
     total, outputs, memory = 0.0, [], [*optimizer.params, optimizer.state]
     for start in range(0, n_rows, size):
         batch = order[start : start + size]
-        output = task.model(task.X.take(batch, axis=0))  # 1. predict
-        loss = task.objective(output, task.y[batch])  # 2. measure the error
+        X, y = task.X.take(batch, axis=0), task.y.take(batch, axis=0)  # X[batch], but quicker
+        output = task.model(X)  # 1. predict
+        loss = task.objective(output, y)  # 2. measure the error
         total += loss.item() * len(batch)
         if not math.isfinite(total):
             raise overflow(loss, len(history.loss) + 1, optimizer)
