@@ -26,7 +26,7 @@ def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
     jumps_about = late.clip(min=0).mean() > JITTER * baseline
     got_worse = loss[-1] > WORSE * baseline and (late > 0).any() and not explained
     spiked = loss.max() > SPIKE * max(loss[0], baseline)
-    if jumps_about or (score.stuck and (got_worse or spiked)):
+    if score.stuck and (jumps_about or got_worse or spiked):
         rises = (changes > 0).sum()
         yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."
     elif score.stuck and not explained and (late <= 0).mean() > NEARLY_ALL:
