@@ -10,15 +10,16 @@ REFUSED = {
     "argmax": "argmax(). Use x.max() or the mask x == x.max(), or pass the indices in",
     "argmin": "argmin(). Use x.min() or the mask x == x.min(), or pass the indices in",
     "grad": ".grad. Use grad(f)(x) for a derivative",
-    "pickle": "a copy of a Value. Use x.detach() for a constant",
+    "pickle": "a copy of a Value or an array. Use x.detach() for a constant, or array.copy()",
     "predict": "predict. Call model(x) under no_grad",
-    "asarray": "np.array(x), Value(x) or plain[x] of an x that varies. Use x as it is, and "
-    "index a constant: Value(plain, requires_grad=False)[x]",
+    "asarray": "np.array(x), Value(x) or plain[x] of an x that varies. Use x as it is, "
+    "np.stack for a list, and index a constant: Value(plain, requires_grad=False)[x]",
     "selection": "a selection whose size depends on the numbers, such as x[x > 0]. Keep the "
     "shape: write where(x > 0, x, 0)",
+    "count": "a count or an axis that depends on the numbers. Give it as a plain number",
     "write": "a change to an array in place. Make a new one, as with a = a + b or np.where",
-    "bool": "~ or + on comparisons of scalars, which Python takes for the number 1 or 0. Write "
-    "the opposite comparison for ~, and 1 * (x > 0) to count",
+    "bool": "~, + or - on comparisons of scalars, which Python may take for the number 1 or 0. "
+    "Write np.logical_not for ~, and 1 * (x > 0) to count",
     "Dropout": "Dropout in training, which draws a new mask each time. Call model.eval() first",
     "random": "other numbers from a second run. Draw random numbers outside, and pass them in",
     "outside": "a result that was computed before the function ran. Move the lines that compute "
