@@ -21,6 +21,8 @@ def spell(x: Any) -> str:
     if isinstance(x, list | tuple | range):
         items = "".join(f"{spell(item)}, " for item in x)
         return f"({items})" if isinstance(x, tuple) else f"[{items}]"
+    if isinstance(x, slice):
+        return f"{x.start}:{x.stop}:{x.step}".replace("None", "").removesuffix(":")
     if isinstance(x, np.ndarray):
         if is_uniform(x) or not x.size:
             return f"np.full({x.shape}, {spell(x.item(0) if x.size else 0.0)}{spell_dtype(x)})"
@@ -29,12 +31,12 @@ def spell(x: Any) -> str:
         return f"np.{x.dtype}({spell(short(x))})"
     if isinstance(x, np.dtype | type):
         return f"np.{np.dtype(x)}"
-    if type(x) is float:
-        return repr(x).replace("inf", "np.inf").replace("nan", "np.nan")
-    if isinstance(x, np.integer | np.bool_):
-        return str(x)
-    if x is None or type(x) in (bool, int, str):
+    if isinstance(x, int | float | np.integer | np.bool_):
+        return str(x).replace("inf", "np.inf").replace("nan", "np.nan")
+    if x is None or type(x) is str:
         return repr(x)
+    if x is ...:
+        return "..."
     raise TypeError(f"Expected numbers or a plain setting, got {type(x)}. Use a NumPy array.")
 
 
@@ -52,16 +54,8 @@ def spell_call(function: str, args: Any, keywords: dict[str, Any]) -> str:
 
 def spell_key(key: Any) -> str:
     """What stands between the square brackets of an index."""
-    items = []
-    for x in np.index_exp[key]:
-        if isinstance(x, slice):
-            ends = x.start, x.stop, x.step
-            items.append(":".join("" if end is None else spell(end) for end in ends))
-        elif isinstance(x, tuple):  # it counts as a list here
-            items.append(spell(list(x)))
-        else:
-            items.append("..." if x is ... else spell(x))
-    return ", ".join(items) or "()"
+    items = [list(x) if type(x) is tuple else x for x in np.index_exp[key]]  # as NumPy reads them
+    return ", ".join(map(spell, items)) or "()"
 
 
 def spell_check(title: str, code: str, numbers: Any) -> str:
