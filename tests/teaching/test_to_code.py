@@ -283,6 +283,12 @@ def test_inputs_are_named_by_label_by_layer_or_as_the_function_names_them():
     assert to_code(np.tanh, Value(0.0)).function(0)[0] == 0
 
 
+def test_a_constant_from_outside_is_a_parameter_even_if_it_is_one_number():
+    scale = Value(3.0, requires_grad=False)
+    code = to_code(lambda x: x**2 * scale, Value(2.0))
+    assert code.function(2, 5) == (20, {"x": 20})
+
+
 def test_whole_numbers_at_first_do_not_rule_out_fractions_later():
     code = to_code(lambda w, a: (w * a).sum(), Value(2.0), np.array([1, 2]))
     assert code.function(2, [0.5, 0.25]) == (1.5, {"w": 0.75})
