@@ -1,6 +1,9 @@
 """The steps that code could not repeat for other numbers, and what to write instead."""
 
-from typing import NoReturn
+import re
+from typing import Any, NoReturn
+
+import numpy as np
 
 REFUSED = {
     "if": "an `if`, `and` or `or` on a Value. Write where(x > 0, a, b), and join masks with & or |",
@@ -26,7 +29,26 @@ REFUSED = {
     "it into the function",
     "change": "data that was changed while the function ran. Use a new Value for the new numbers",
 }
+# The size of what these functions return depends on the numbers, as that of x[x > 0] does ...
+SELECTING = re.compile(
+    "where|argwhere|(flat)?nonzero|unique.*|compress|extract|bincount|trim_zeros|roots|"
+    "(setdiff|setxor|intersect|union)1d|histogram.*|poly(add|sub|mul|div)"
+)
+# ... and for these, on the counts or places in an array that they are given.
+RESIZING = re.compile("repeat|tile|delete|insert|.*split|resize|reshape|broadcast_to|pad|transpose")
 
 
 def refuse(step: str) -> NoReturn:
     raise TypeError(f"Expected steps that to_code can repeat for any numbers, got {REFUSED[step]}.")
+
+
+def check_size(function: Any, varying: list[Any]) -> None:
+    """Refuse a call whose `varying` arguments could give its result another shape."""
+    name = function.__name__
+    if SELECTING.fullmatch(name):
+        refuse("selection")
+    if isinstance(function, np.ufunc) or name in ("clip", "take", "stack"):
+        return  # these are often given whole numbers that count nothing
+    for x in varying[1:]:  # the first is the data
+        if x.dtype.kind != "f" and (x.ndim == 0 or RESIZING.fullmatch(name)):
+            refuse("count")

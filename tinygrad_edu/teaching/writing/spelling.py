@@ -74,7 +74,7 @@ def numpy_name(function: Any) -> str:
 
 
 def is_uniform(x: Any) -> bool:
-    return bool(x.size and (x == x.item(0)).all())
+    return bool(x.size == 1 or (x.size and (x == x.item(0)).all()))
 
 
 def short(x: Any) -> Any:
