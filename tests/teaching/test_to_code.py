@@ -283,6 +283,11 @@ def test_inputs_are_named_by_label_by_layer_or_as_the_function_names_them():
     assert to_code(np.tanh, Value(0.0)).function(0)[0] == 0
 
 
+def test_each_gradient_is_named_after_its_own_parameter():
+    code = to_code(lambda b: Neuron(2)(X).sum() * b, Value(2.0))
+    assert '{"b": d_b, "w": d_w, "b_2": d_b_2}' in code.source
+
+
 def test_a_constant_from_outside_is_a_parameter_even_if_it_is_one_number():
     scale = Value(3.0, requires_grad=False)
     code = to_code(lambda x: x**2 * scale, Value(2.0))

@@ -6,6 +6,8 @@ import sys
 import textwrap
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
+from typing import Any
 
 from ..notation import unique
 from .spelling import VARIABLE, spell_check, tidy
@@ -47,51 +49,54 @@ def identifier(label: str, taken: Counter[str]) -> str:
 
 
 def listing(
-    forward: list[Tracer],
-    backward: list[Tracer],
-    value: str,
-    grads: dict[str, str],
-    taken: Counter[str],
-) -> tuple[str, list[Tracer]]:
-    """The module, and its parameters. It returns `value`, and the `grads` by their inputs.
+    forward: list[Tracer], backward: list[Tracer], value: str, grads: dict[str, str]
+) -> tuple[str, dict[str, Any]]:
+    """The module, and the numbers of its parameters. It returns `value`, and `grads` by input.
 
     A Tracer gets a line if it has a label, is used twice or is long, and none if it is not used.
     """
-    uses = Counter([value, *grads, *grads.values()])
-    for x in reversed(forward + backward):
-        if x.code.startswith("checked"):  # other steps may rely on its size alone
-            uses[x.variable] += 2
-        if uses[x.variable]:
-            uses.update(VARIABLE.findall(x.code))
-    parameters = [x for x in forward if uses[x.variable] and not x.code]
-    names = {x.variable: x.label for x in parameters}
-    spare_names = (unique(f"t{i}", taken) for i in itertools.count(1))
+    uses = _count_uses(forward + backward, [value, *grads, *grads.values()])
+    taken, spare_labels = Counter(RESERVED), (f"t{i}" for i in itertools.count(1))
+    names: dict[str, str] = {}
     unnamed: dict[str, str] = {}  # the code of each Tracer that has no line of its own
 
-    def inlined(code: str) -> str:
-        return VARIABLE.sub(lambda variable: unnamed.get(variable[0], variable[0]), code)
-
-    lines = [f"{x.label} = {spell_check(x.label, x.label, x)}" for x in parameters]
+    lines, inputs = [], {}
+    for x in forward:
+        if uses[x.variable] and not x.code:  # the parameters have first choice of names
+            name = names[x.variable] = identifier(x.label, taken)
+            lines.append(f"{name} = {spell_check(name, name, x)}")
+            inputs[name] = x.numbers.copy()
     for heading, steps in ("# Forward", forward), ("# Backward", backward):
         lines += ["", heading]
         for x in steps:
             if not (x.code and uses[x.variable]):
                 continue
-            code, *changes = map(inlined, x.code.split("\n"))
-            if x.label or uses[x.variable] > 1 or len(tidy(code, names)) > LONGEST:
-                names[x.variable] = x.label or next(spare_names)
-                line = f"{names[x.variable]} = {tidy(code, names)}"
-                lines.append(f"{line:{LONGEST}}  # {x.shape}" if x.shape else line)
-                lines += [tidy(change, names) for change in changes]
+            code = VARIABLE.sub(lambda found: unnamed.get(found[0], found[0]), x.code)
+            label = x.label + names.get(x.owner, "")
+            if label or uses[x.variable] > 1 or len(tidy(code, names)) > LONGEST:
+                name = names[x.variable] = identifier(label or next(spare_labels), taken)
+                line, *changes = f"{name} = {tidy(code, names)}".split("\n")
+                lines += [f"{line:{LONGEST}}  # {x.shape}" if x.shape else line, *changes]
             else:
                 unnamed[x.variable] = f"({code})"
     entries = [f'"{names[x]}": {names[g]}' for x, g in grads.items()]
     lines.append(f"return {names.get(value, value)}, {{{_listed(entries)}}}")
     body = textwrap.indent("\n".join(lines), "    ")
-    return MODULE.format(parameters=_listed([x.label for x in parameters]), body=body), parameters
+    return MODULE.format(parameters=_listed(inputs), body=body), inputs
 
 
-def _listed(items: list[str]) -> str:
+def _count_uses(steps: list[Tracer], results: list[str]) -> Counter[str]:
+    """How often each variable is needed on the way to the results."""
+    uses = Counter(results)
+    for x in reversed(steps):
+        if x.code.startswith("checked"):  # other steps may rely on its size alone
+            uses[x.variable] += 2
+        if uses[x.variable]:
+            uses.update(VARIABLE.findall(x.code))
+    return uses
+
+
+def _listed(items: Collection[str]) -> str:
     """Items with commas between them, on several lines if there are many."""
     if len(", ".join(items)) <= 70:
         return ", ".join(items)
