@@ -405,6 +405,18 @@ def test_a_result_from_before_the_function_ran_is_refused():
         to_code(lambda: loss)
 
 
+@pytest.mark.parametrize("use", [lambda x, mask: x * mask, lambda x, mask: mask * x])
+def test_a_mask_that_was_kept_from_an_earlier_call_is_refused(use):
+    kept = {}
+
+    def function(x):
+        return use(x.sin().cos(), kept.setdefault("mask", x > 0)).sum()
+
+    to_code(function, Value([1.0, -2.0]))
+    with pytest.raises(TypeError, match="computed before the function ran"):
+        to_code(function, Value([1.0, -2.0]))
+
+
 def test_data_that_changes_while_the_function_runs_is_refused():
     x = Value([1.0, 2.0])
     lent = x.data

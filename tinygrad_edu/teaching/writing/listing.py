@@ -10,6 +10,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ..notation import unique
+from .refusals import refuse
 from .spelling import VARIABLE, spell_check, tidy
 from .tracer import Tracer
 
@@ -72,7 +73,7 @@ def listing(
             if not (x.code and uses[x.variable]):
                 continue
             code = VARIABLE.sub(lambda found: unnamed.get(found[0], found[0]), x.code)
-            label = x.label + names.get(x.owner, "")
+            label = x.label + names.get(x.owner, "")  # such as "d_" + "z1"
             if label or uses[x.variable] > 1 or len(tidy(code, names)) > LONGEST:
                 name = names[x.variable] = identifier(label or next(spare_labels), taken)
                 line, *changes = f"{name} = {tidy(code, names)}".split("\n")
@@ -87,12 +88,14 @@ def listing(
 
 def _count_uses(steps: list[Tracer], results: list[str]) -> Counter[str]:
     """How often each variable is needed on the way to the results."""
-    uses = Counter(results)
+    uses = Counter(VARIABLE.findall(" ".join(results)))
     for x in reversed(steps):
         if x.code.startswith("checked"):  # other steps may rely on its size alone
             uses[x.variable] += 2
         if uses[x.variable]:
             uses.update(VARIABLE.findall(x.code))
+    if uses.keys() - {x.variable for x in steps}:  # f has kept a Tracer from an earlier call
+        refuse("outside")
     return uses
 
 
