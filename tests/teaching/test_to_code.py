@@ -288,6 +288,13 @@ def test_each_gradient_is_named_after_its_own_parameter():
     assert '{"b": d_b, "w": d_w, "b_2": d_b_2}' in code.source
 
 
+def test_no_variable_is_named_after_the_number_that_it_once_had():
+    def source(numbers):
+        return to_code(lambda w, a: w * a.mean(), Value(2.0), np.array(numbers)).source
+
+    assert source([1.0, 2.0]) == source([3.0, 5.0])
+
+
 def test_a_constant_from_outside_is_a_parameter_even_if_it_is_one_number():
     scale = Value(3.0, requires_grad=False)
     code = to_code(lambda x: x**2 * scale, Value(2.0))
