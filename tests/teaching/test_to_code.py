@@ -298,7 +298,7 @@ def test_no_variable_is_named_after_the_number_that_it_once_had():
 def test_a_constant_from_outside_is_a_parameter_even_if_it_is_one_number():
     scale = Value(3.0, requires_grad=False)
     code = to_code(lambda x: x**2 * scale, Value(2.0))
-    assert code.function(2, 5) == (20, {"x": 20})
+    assert code.function(x=2, constant=5) == (20, {"x": 20})
 
 
 def test_whole_numbers_at_first_do_not_rule_out_fractions_later():
