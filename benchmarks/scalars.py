@@ -1,15 +1,20 @@
-"""Scalars beside micrograd, in a process that has imported neither PyTorch nor JAX.
+"""Scalars beside micrograd, each side in a new process, as in a student's script.
 
-Their many objects would slow the garbage collections that micrograd's reference cycles need.
+micrograd's nodes form reference cycles, so its time depends on all else that the garbage
+collector has to look through. With PyTorch or JAX imported, it would seem far slower.
 """
 
 import timing  # isort: skip
+
+from concurrent.futures import ProcessPoolExecutor
 
 import micrograd.engine
 import numpy as np
 from numpy.testing import assert_allclose
 
 import tinygrad_edu as tg
+
+THEIRS = micrograd.engine.Value
 
 
 def expression(Value):
@@ -58,26 +63,41 @@ def scalar_network(Value):
     return run
 
 
-def scalars():
-    timing.ratios_header()
-    for work, make in (
-        ("scalar network, 5,000 nodes", scalar_network),
-        ("scalar expression, 30 nodes", expression),
-    ):
-        sides = {"ours": make(tg.Value), "micrograd": make(micrograd.engine.Value)}
-        results = [run() for run in sides.values()]
-        assert_allclose(*([loss.data, *gradients] for loss, gradients in results))
-        timing.compare(work, sides, rounds=9, budget=0.3)
+def written_out(Value):
+    code = tg.to_code(scalar_network(Value).forward)
+    return lambda: code.function(**code.inputs)
 
-    theirs, code = (
-        scalar_network(micrograd.engine.Value),
-        tg.to_code(scalar_network(tg.Value).forward),
-    )
-    sides = {"ours": lambda: code.function(**code.inputs), "micrograd": theirs}
-    (value, gradients), (loss, expected) = (run() for run in sides.values())
+
+def steady_time(make, Value):
+    work = make(Value)
+    return timing.seconds(work, calls=int(0.7 / timing.warm_time(work, budget=1)))
+
+
+def check_they_agree():
+    for make in expression, scalar_network:
+        (ours, found), (loss, expected) = (make(Value)() for Value in (tg.Value, THEIRS))
+        assert_allclose([ours.data, *found], [loss.data, *expected])
+    value, gradients = written_out(tg.Value)()
     assert_allclose(value, loss.data)
     assert all(np.isclose(list(gradients.values()), g).any() for g in expected)
-    timing.compare("written out: scalar network", sides, rounds=9, budget=0.3)
+
+
+def scalars():
+    check_they_agree()
+    timing.ratios_header()
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        for work, ours, theirs in (
+            ("scalar network, 5,000 nodes", scalar_network, scalar_network),
+            ("scalar expression, 30 nodes", expression, expression),
+            ("written out: scalar network", written_out, scalar_network),
+        ):
+            turns = [
+                list(processes.map(steady_time, (ours, theirs), (tg.Value, THEIRS)))
+                for _ in range(7)
+            ]
+            our_times, their_times = np.transpose(turns)
+            ratio = np.median(their_times / our_times)
+            timing.row(work, timing.duration(np.median(our_times)), f"micrograd {ratio:.2f}")
 
 
 if __name__ == "__main__":
