@@ -98,7 +98,7 @@ def test_labels_come_back_as_they_were_given(names, hold):
         ([[1], [2], [3]], pd.Series(["a", None, "b"], name="kind"), "row 1, column 'kind'"),
         ([[1], [2]], [0, 1, 1], "2 rows of X"),
         ([], [], "at least one sample"),
-        ([[1], [2], [3]], [0, 1, 2], "2 classes"),
+        ([[1], [2], [3]], [0, 1, 2], "two classes"),
     ],
 )
 def test_bad_data(X, y, message):

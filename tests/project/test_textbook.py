@@ -38,3 +38,10 @@ def test_one_xor_step_crosses_few_files_in_few_calls(output):
             sys.setprofile(None)
     assert len(set(files)) <= 12
     assert output == "sigmoid" or len(files) <= 115
+
+
+def test_a_missing_method_is_named():
+    with pytest.raises(NotImplementedError, match=r"Define forward\(self, x\)"):
+        tg.Module()(1)
+    with pytest.raises(NotImplementedError, match=r"Define change\(self, p, g\)"):
+        tg.Optimizer([tg.Value(1)], 0.1).change(None, None)

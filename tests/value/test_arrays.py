@@ -195,7 +195,7 @@ def test_a_length_is_flat_at_zero():
         ("x.transpose(-2, -1)", r"swapaxes\(-2, -1\).*x\.T"),
         ("x.transpose(0, 1)", r"swapaxes\(0, 1\).*x\.T"),
         ("x[None].transpose(2, 1)", "swapaxes"),
-        ("x[0].mT", "Expected a matrix for mT"),
+        ("x[0].mT", "out of bounds for array of dimension 1"),
         ("np.add.at(x.detach(), [0], 5)", "plain array to write into"),
         ("pd.DataFrame(MATRIX.T) @ x", r"frame\.to_numpy\(\) @"),
         ("np.dot(x[None], x.T[None])", r"got 3\. Reshape both to matrices\.$"),

@@ -97,8 +97,8 @@ def choose_classes(y: Any, labels: Array, count: int) -> Array:
     classes = distinct_labels(y, labels, count)
     if len(classes) != count:
         remedy = (
-            'Two classes take one output with "sigmoid", more take one each with "softmax" in an '
-            'MLP, and numbers take "identity". Mend any misspelt label.'
+            'For two classes use one output with "sigmoid", for more an MLP with one each and '
+            '"softmax", and for numbers "identity". Mend any misspelt label.'
         )
         if len(classes) == 1:
             remedy = "A classifier needs rows of two classes at least."

@@ -19,7 +19,7 @@ class Module(Bookkeeping):
 
     def forward(self, x: Any) -> Any:
         """Compute the output."""
-        raise NotImplementedError(f"Expected a forward in {type(self)}, got none. Define one.")
+        raise NotImplementedError("Expected a forward method, got none. Define forward(self, x).")
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """model(x) runs forward(x)."""
@@ -32,7 +32,7 @@ class Module(Bookkeeping):
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each weight once, frozen or not, with its path, such as "layers.0.weight"."""
-        return [(x.path, x.item) for x in walk(self, Value) if is_parameter(x.item)]
+        return [(path, x) for path, *_, x in walk(self, Value) if is_parameter(x)]
 
     def parameters(self) -> list[Value]:
         """Each weight once, frozen or not: layer by layer, weight before bias."""
