@@ -62,6 +62,15 @@ for name, s in sliders.items():
         playground(**start | {name: option})
 playground(**{name: s.options[-1] for name, s in sliders.items()})
 """
+# As `executed` does, for another Python. JupyterLab brings nbclient.
+RUN_IN_PLACE = """
+import nbclient, nbformat
+
+notebook = nbformat.read("tour.ipynb", 4)
+client = nbclient.NotebookClient(notebook, timeout=300, store_widget_state=False)
+client.comm_open_handlers.clear()
+nbformat.write(client.execute(), "tour.ipynb")
+"""
 LABELS_OFF_THEIR_NODES = """nodes => nodes.filter(node => {
     const shape = node.querySelector("path, polygon, ellipse")?.getBBox();
     const x = node.querySelector("text")?.getAttribute("x");
@@ -132,8 +141,7 @@ def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
     nbformat.write(notebook, source / "docs/tour.ipynb")
     rows = "height,weight,species\n25,4,cat\n23,5,cat\n55,25,dog\n60,30,dog\n"
     (source / "docs/mine.csv").write_text(rows, "utf-8-sig")  # as Excel saves it
-    run = ["-m", "nbconvert", "--execute", "--inplace", "docs/tour.ipynb"]  # JupyterLab brings it
-    subprocess.run([python, "-I", *run], cwd=source, check=True)
+    subprocess.run([python, "-I", "-c", RUN_IN_PLACE], cwd=source / "docs", check=True)
 
     last = nbformat.read(source / "docs/tour.ipynb", as_version=4).cells[-1]
     assert str(tmp_path / "env") in printed(last) and "No fault found" in printed(last)
