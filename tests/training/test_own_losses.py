@@ -199,5 +199,5 @@ def test_booleans_serve_as_a_mask_or_as_class_numbers(loss):
 
 
 def test_a_softmax_of_one_output_is_no_classifier():
-    with pytest.raises(ValueError, match='Two classes take one output with "sigmoid"'):
+    with pytest.raises(ValueError, match='two classes use one output with "sigmoid"'):
         fit(Sequential(MLP([2, 1]), Value.softmax), X, Y[:, None], loss=bce)
