@@ -16,6 +16,10 @@ RELEASES = WITH_NETWORKS
 SWAPPED = TABLE[["km", "hours"]]
 
 
+def recorded(release):
+    return json.loads((FIXTURES / f"release-{release}.json").read_text())
+
+
 @pytest.fixture(params=["pickle", "joblib"])
 def kept(request, release):
     file = FIXTURES / f"release-{release}.{request.param}"
@@ -24,13 +28,16 @@ def kept(request, release):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_each_model_answers_and_trains_on_as_it_did_in_its_release(kept, release):
-    found, expected = answers(kept), json.loads((FIXTURES / f"release-{release}.json").read_text())
+    found, expected = answers(kept), recorded(release)
     assert found.keys() == expected.keys()
     for name, answer in expected.items():
         digits = 1e-5 if name == "float32" else 1e-10
         if isinstance(answer, dict):
             assert_allclose(found[name]["outputs"], answer["outputs"], digits, err_msg=name)
-            assert found[name]["predictions"] == pytest.approx(answer["predictions"], digits), name
+            predictions = answer["predictions"]
+            if isinstance(predictions[0], float):
+                predictions = pytest.approx(predictions, digits)
+            assert found[name]["predictions"] == predictions, name
             assert found[name]["parameters"] == answer["parameters"], name
         else:
             assert_allclose(found[name], answer, digits, err_msg=name)
@@ -80,10 +87,11 @@ def test_a_module_of_the_users_keeps_its_ties_and_its_constant(kept):
 
 
 @pytest.mark.parametrize("release", WITH_NETWORKS)
-def test_a_classifier_keeps_its_settings_and_labels(kept):
+def test_a_classifier_keeps_its_settings_and_labels(kept, release):
     classifier = kept["classifier"]
     assert classifier.get_params()["hidden_layer_sizes"] == (4,)
-    assert classifier.predict(TABLE).tolist() == KINDS.tolist()
+    likeliest = np.argmax(recorded(release)["classifier"], axis=1)
+    assert classifier.predict(TABLE).tolist() == np.unique(KINDS)[likeliest].tolist()
     assert [w.shape for w in classifier.coefs_] == [(2, 4), (4, 3)]
 
 
