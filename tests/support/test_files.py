@@ -1,9 +1,15 @@
+import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import pytest
+
 from tinygrad_edu.support.files import write_file
+
+NOBODY = 65534
 
 
 def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode_and_links(tmp_path):
@@ -36,3 +42,35 @@ def test_the_draft_is_made_beside_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "replace", lambda a, b: folders.append(a.parent) or replace(a, b))
     write_file(tmp_path / "a.txt", b"one")
     assert folders == [tmp_path.resolve()]
+
+
+@contextlib.contextmanager
+def as_an_ordinary_user():
+    """Root may write any file, so for root there are no read-only ones."""
+    with contextlib.ExitStack() as afterwards:
+        if os.geteuid() == 0:
+            os.seteuid(NOBODY)
+            afterwards.callback(os.seteuid, 0)
+        yield
+
+
+def test_a_read_only_file_is_not_replaced():
+    with as_an_ordinary_user(), tempfile.TemporaryDirectory() as folder:
+        file = write_file(Path(folder, "a.txt"), b"one")
+        write_file(file, b"two")  # so the folder allows it
+        file.chmod(0o444)
+        with pytest.raises(PermissionError, match=r"a\.txt: Permission denied"):
+            write_file(file, b"three")
+        assert file.read_bytes() == b"two"
+        assert list(Path(folder).iterdir()) == [file]
+
+
+def test_the_whole_draft_is_on_the_disk_before_it_takes_the_name(tmp_path, monkeypatch):
+    file, seen = write_file(tmp_path / "a.txt", b"old"), []
+
+    def look(_):
+        seen.append(sorted(path.read_bytes() for path in tmp_path.iterdir()))
+
+    monkeypatch.setattr(os, "fsync", look)
+    write_file(file, b"new")
+    assert seen == [[b"new", b"old"]]

@@ -15,8 +15,13 @@ def write_file(path: FilePath, content: bytes) -> Path:
     draft = file.parent / f"{uuid.uuid4().hex}.draft"  # beside it, to get the folder's usual rights
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
+        if file.exists():
+            file.open("ab").close()  # it may be read-only, which replacing it would ignore
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream)  # or a power cut could leave an empty file under the old name
             if file.exists():
                 shutil.copymode(file, draft)
             draft.replace(file)
