@@ -4,7 +4,7 @@ import pickle
 import struct
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import SimpleNamespace
 
 import numpy as np
@@ -401,3 +401,47 @@ def test_a_layer_with_a_replaced_method_needs_its_code(method, file):
     save(layer, file)
     with pytest.raises(ValueError, match="into=model"):
         load(file)
+
+
+class Speller(Module):
+    def __init__(self, text, keep):
+        self.layer, self.name = Layer(3, 3, seed=0), text
+        self.letters, self.numbers = keep(text), {letter: i for i, letter in enumerate(text)}
+
+    def forward(self, x):
+        return self.layer(x)
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        list,
+        tuple,
+        set,
+        lambda text: dict(enumerate(text)),
+        lambda text: {letter: letter.upper() for letter in text},
+        lambda text: {"known": [tuple(text), None]},
+        lambda text: np.array(list(text)),
+        lambda text: [np.array([list(text)]), 3],
+    ],
+)
+def test_words_come_back_with_the_numbers_that_they_belong_to(keep, tmp_path):
+    save(Speller("aé\n", keep), tmp_path / "model")
+    loaded = load(tmp_path / "model", into=Speller("zéa", keep))
+    assert type(loaded.letters) is type(keep(""))
+    np.testing.assert_equal(loaded.letters, keep("aé\n"))
+    assert loaded.numbers == {"a": 0, "é": 1, "\n": 2}
+    assert loaded.name == "zéa"
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        lambda text: [text, PurePath(text)],
+        lambda text: {PurePath(text): text},
+        lambda text: (np.sin, [text]),
+    ],
+)
+def test_words_among_things_that_no_file_holds_stay_the_models_own(keep, tmp_path):
+    save(Speller("abc", keep), tmp_path / "model")
+    assert load(tmp_path / "model", into=Speller("xyz", keep)).letters == keep("xyz")

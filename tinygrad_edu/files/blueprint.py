@@ -13,7 +13,7 @@ from ..nn.probe import agree, probe_rows
 from ..nn.state import Checkpoint, state_of
 from ..nn.structure import computes_as
 from ..value import Array, Value
-from .encoding import encode, holds_numbers, slots
+from .encoding import encode, is_saved, slots
 
 Entry = dict[str, Any]  # one module, ready for JSON
 BUILT_IN = {kind.__name__: kind for kind in (Neuron, Layer, Sequential, MLP, Standardize, Dropout)}
@@ -25,7 +25,7 @@ class Blueprint(NamedTuple):
     tensors: dict[str, Array]
     frozen: list[str]
     constants: list[str]  # those of `frozen` that were never trainable
-    held: dict[str, Any]  # the numbers that are no weights
+    held: dict[str, Any]  # its words, and the numbers that are no weights
     probe: Entry | None  # what the model put out for some made-up rows
 
     def own_parts(self) -> list[str]:
@@ -41,7 +41,7 @@ def describe(model: Module) -> Blueprint:
     modules, tensors, held = describe_modules(model), weights_of(model), {}
     described = set(tensors) | {join(path, "p") for path in modules if "p" in modules[path]}
     for slot in slots(model):
-        if slot.path not in described and holds_numbers(slot):
+        if slot.path not in described and is_saved(slot):
             held[slot.path] = encode(slot.item, slot.path, tensors)
     frozen = {name: x for name, x in leaves_of(model).items() if not x.requires_grad}
     constants = [name for name, x in frozen.items() if not x.is_frozen]

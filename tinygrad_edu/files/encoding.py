@@ -1,4 +1,4 @@
-"""The numbers that a model holds besides its weights, as JSON that points to tensors."""
+"""The numbers and words that a model holds besides its weights, as JSON that points to tensors."""
 
 from numbers import Number
 from types import ModuleType
@@ -14,6 +14,7 @@ from ..value import Array, Value, ancestry
 
 _BOOKKEEPING = "data_schema", "_training"
 _ENCODED: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
+_PLAIN = bool, int, float, str, np.str_, type(None)  # JSON has these
 
 
 def slots(model: Module) -> list[Slot]:
@@ -37,11 +38,14 @@ def _flatten(item: Any) -> list[Any]:
     return [slot.item for slot in walk([item], object, lambda x: isinstance(x, CONTAINERS))]
 
 
-def holds_numbers(slot: Slot) -> bool:
-    """Whether a slot has to be saved. One that could not be filled in again is refused."""
+def is_saved(slot: Slot) -> bool:
+    """Whether a slot goes into the file. Numbers that could not be filled in again are refused."""
+    can_be_filled = not isinstance(slot.holder, tuple | set)
     if not any(map(_has_numbers, _flatten(slot.item))):
-        return False
-    if not isinstance(slot.holder, tuple | set):
+        # Several words, such as a vocabulary, belong with the weights. One alone is a setting.
+        is_several = type(slot.item) not in _PLAIN and _is_plain(slot.item) and len(slot.item) > 0
+        return can_be_filled and is_several
+    if can_be_filled:
         return True
     if isinstance(slot.item, int):
         return False  # a setting beside its layer, such as a width
@@ -49,6 +53,21 @@ def holds_numbers(slot: Slot) -> bool:
         f"Expected numbers that load can fill in, got {slot.path} in a tuple beside a layer or a "
         "function. Use a list there."
     )
+
+
+def _is_plain(item: Any) -> bool:
+    """Whether it is made of nothing but words, Python's numbers and None."""
+    if type(item) in _ENCODED.values():
+        return all(map(_is_plain, _inside(item)))
+    return type(item) in _PLAIN or _is_array_of_words(item)
+
+
+def _inside(container: Any) -> Any:
+    return container.items() if isinstance(container, dict) else container
+
+
+def _is_array_of_words(item: object) -> bool:
+    return type(item) is np.ndarray and item.dtype.kind == "U" and item.ndim > 0
 
 
 def _has_numbers(item: Any) -> bool:
@@ -64,8 +83,10 @@ def _has_numbers(item: Any) -> bool:
 
 def encode(item: Any, name: str, tensors: dict[str, Array]) -> Any:
     """Item as JSON. Its arrays are added to `tensors`."""
-    if type(item) in (bool, int, float, str, np.str_, type(None)):
+    if type(item) in _PLAIN:
         return item
+    if _is_array_of_words(item):
+        return {"words": item.tolist()}
     if isinstance(item, Value):
         tensors[name] = item.numbers
         return {"constant": name}
@@ -73,8 +94,7 @@ def encode(item: Any, name: str, tensors: dict[str, Array]) -> Any:
         tensors[name] = np.asarray(item)
         return {"array" if type(item) is np.ndarray else "scalar": name}
     if type(item) in _ENCODED.values():
-        inner = item.items() if isinstance(item, dict) else item
-        encoded = [encode(x, f"{name}.{i}", tensors) for i, x in enumerate(inner)]
+        encoded = [encode(x, f"{name}.{i}", tensors) for i, x in enumerate(_inside(item))]
         return {type(item).__name__: encoded}
     raise ValueError(
         f"Expected numbers that a file can hold, got a {type(item).__name__} at {name}. Keep them "
@@ -89,6 +109,8 @@ def decode(encoded: Any, tensors: dict[str, Array]) -> Any:
     ((kind, content),) = encoded.items()
     if kind in _ENCODED:
         return _ENCODED[kind](decode(x, tensors) for x in content)
+    if kind == "words":
+        return np.array(content, str)
     array = tensors.pop(content)
     if kind == "constant":
         return Value(array, requires_grad=False)
