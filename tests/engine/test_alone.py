@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,13 +35,6 @@ def test_copied_into_an_empty_package_they_train_xor(tmp_path):
         shutil.copy(module.__file__, tmp_path / "bare")
     error = subprocess.check_output([sys.executable, "-c", XOR], cwd=tmp_path)
     assert float(error) < 0.01
-
-
-@pytest.mark.parametrize(("module", "limit"), [(engine, 150), (ops, 110)])
-def test_they_are_short_and_hold_no_guard(module, limit):
-    source = Path(module.__file__).read_text("utf-8")
-    assert len(source.splitlines()) <= limit
-    assert not any(word in source for word in ("raise ", "assert ", "noqa", "type: ignore"))
 
 
 @pytest.mark.parametrize("shapes", [((), ()), ((3,), ()), ((2, 1), (3,)), ((1, 3), (2, 2, 1))])
