@@ -22,7 +22,6 @@ test-browser: $(VENV)/has-test $(VENV)/has-ci $(VENV)/has-notebook
 bench: $(VENV)/has-bench
 	$(RUN) benchmarks/scalars.py
 	$(RUN) benchmarks/peers.py
-	$(RUN) benchmarks/release.py
 	$(RUN) benchmarks/features.py
 
 pictures: $(VENV)/has-package

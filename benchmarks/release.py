@@ -1,7 +1,8 @@
-"""This checkout beside release 0.2.0, which it takes from git's history."""
+"""This checkout beside an earlier commit, as in: python benchmarks/release.py HEAD~5"""
 
 import timing  # isort: skip
 
+import argparse
 import importlib
 import shutil
 import subprocess
@@ -15,14 +16,13 @@ from sklearn.datasets import load_digits
 
 import tinygrad_edu
 
-COMMIT = "8426e97"
 FOLDER = tempfile.TemporaryDirectory()
 
 
-def released():
+def released(commit):
     """The package as it was, under another name."""
     archive = Path(FOLDER.name, "released.tar")
-    command = ["git", "archive", "--prefix=released/", "-o", archive, f"{COMMIT}:tinygrad_edu"]
+    command = ["git", "archive", "--prefix=released/", "-o", archive, f"{commit}:tinygrad_edu"]
     subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
     shutil.unpack_archive(archive, FOLDER.name)
     sys.path.append(FOLDER.name)
@@ -34,20 +34,18 @@ def fitting(tg, X, y, sizes, epochs):
     return lambda: tg.fit(tg.MLP(sizes, output=output, seed=0), X, y, epochs=epochs, seed=0)
 
 
-def beside_the_release():
-    old = released()
+def beside(commit):
+    old = released(commit)
 
     def compare(work, make):
-        timing.compare(work, {"ours": make(tinygrad_edu), "0.2.0": make(old)}, rounds=31)
+        timing.compare(work, {"ours": make(tinygrad_edu), commit: make(old)}, rounds=31)
 
     timing.ratios_header()
     for work, settings in steps.NETWORKS:
         compare(work, lambda tg, s=settings: steps.ours(steps.Network(*s), tg))
     for work, settings in steps.NETWORKS[:5]:
         net = steps.Network(*settings)
-        code = old.to_code(getattr(old.losses, net.loss)(net.model(old)(net.X), net.y))
-        sides = {"ours": steps.written_out(net), "0.2.0": steps.code_loop(code)}
-        timing.compare(f"written out: {work}", sides, rounds=31)
+        compare(f"written out: {work}", lambda tg, net=net: steps.written_out(net, tg))
     xor, (digits, labels) = tinygrad_edu.datasets.gate("xor"), load_digits(return_X_y=True)
     compare("`fit`: XOR", lambda tg: fitting(tg, *xor, [2, 8, 1], 200))
     compare("`fit`: digits", lambda tg: fitting(tg, digits / 16, labels, [64, 32, 10], 10))
@@ -56,4 +54,6 @@ def beside_the_release():
 
 
 if __name__ == "__main__":
-    timing.run(beside_the_release)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commit", help="of release 0.3.0 or later")
+    beside(parser.parse_args().commit)

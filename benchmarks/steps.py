@@ -71,9 +71,9 @@ def ours(net, tg=tinygrad_edu):
     return usual_loop(model, tg.SGD(model.parameters(), LR), loss, net.X, net.y)
 
 
-def written_out(net):
-    model, loss = net.model(), getattr(tinygrad_edu.losses, net.loss)
-    return code_loop(tinygrad_edu.to_code(lambda: loss(model(net.X), net.y)))
+def written_out(net, tg=tinygrad_edu):
+    model, loss = net.model(tg), getattr(tg.losses, net.loss)
+    return code_loop(tg.to_code(lambda: loss(model(net.X), net.y)))
 
 
 def code_loop(code):
