@@ -70,3 +70,14 @@ def test_a_node_prints_its_data_and_grad():
     a = engine.Node(2.0)
     (a * 3).backward()
     assert repr(a) == "Node(data=2.0, grad=3.0)"
+
+
+@pytest.mark.parametrize("kind", [engine.Node, Value])
+@pytest.mark.parametrize("start", [0.5, [0.5]])
+def test_a_change_to_a_results_data_leaves_its_rules_alone(kind, start):
+    a = kind(start)
+    h = a.tanh()
+    h.data += 1
+    h.backward()
+    assert_allclose(a.grad, 1 - np.tanh(0.5) ** 2)
+    assert_allclose((h * 1).data, np.tanh(0.5) + 1)
