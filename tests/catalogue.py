@@ -1,6 +1,5 @@
 """One catalogue of expressions. It drives every comparison with PyTorch and finite differences."""
 
-import functools
 import itertools
 import operator
 from collections import namedtuple
@@ -147,7 +146,7 @@ case("matmul-same", lambda x: x @ x, None, signed(3, 3))
 for shape in (3,), (4, 3), (1, 3), (0, 3), (2, 4, 3), (2, 1, 2, 3):
     case(
         "linear",
-        functools.partial(tg.value.call, linear),
+        linear,
         F.linear,
         signed(*shape),
         signed(2, 3),
