@@ -10,7 +10,6 @@ import torch.nn.functional as F
 
 import tinygrad_edu as tg
 from tinygrad_edu import losses
-from tinygrad_edu import ops as plain_ops
 from tinygrad_edu.nn.layers import linear
 from tinygrad_edu.value import more_ops as ops
 from tinygrad_edu.value import patches
@@ -73,7 +72,6 @@ UNARY |= {
     "gelu": (call("gelu"), lambda x: F.gelu(x, approximate="tanh")),
     "clip": (call("clip", -1, 1), None),
     "clip-low": (call("clip", 0, None), None),
-    "plain-relu": (lambda x: x.apply_op(plain_ops.relu, (x,)), torch.relu),
     "sign": (ops.sign, torch.sign),
     "step": (ops.step, lambda x: x.sign().relu()),
     "identity": (ops.identity, torch.clone),
