@@ -2,6 +2,7 @@
 
 import reprlib
 import unicodedata
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -82,9 +83,9 @@ def distinct_labels(y: Any, labels: Array, count: int | None = None) -> Array:
 
     Categories that no row has are kept only if that makes `count` classes.
     """
-    dtype = y.dtypes.iloc[0] if hasattr(y, "iloc") and y.ndim == 2 else getattr(y, "dtype", None)
+    dtype = next(iter(y.dtypes)) if hasattr(y, "columns") else getattr(y, "dtype", None)
     categories = getattr(dtype, "categories", None)
-    if categories is None:
+    if not isinstance(categories, Sized):  # polars lists them for an Enum, not for a Categorical
         return np.unique(labels)
     listed = read_labels(categories)
     return listed if len(listed) == count else listed[np.isin(listed, np.unique(labels))]

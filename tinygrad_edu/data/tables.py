@@ -1,4 +1,4 @@
-"""Reading the tables that users bring: arrays, lists, and pandas' DataFrame and Series."""
+"""Reading the tables that users bring: arrays, lists, and those of pandas and polars."""
 
 import re
 import reprlib
@@ -18,7 +18,8 @@ def column_names(X: Any) -> list[str] | None:
     names = getattr(X, "columns", getattr(row, "_fields", None))
     if names is not None:
         return [str(name) for name in names]
-    return None if getattr(X, "name", None) is None else [str(X.name)]
+    name = getattr(X, "name", None)
+    return None if name is None or not str(name) else [str(name)]  # polars has "" for no name
 
 
 def is_row(X: Any, known: list[str] | None) -> bool:
@@ -47,7 +48,7 @@ def by_name(known: list[str] | None, X: Any) -> Any:
         if hasattr(X, "columns"):
             return X[[X.columns[i] for i in order]]
         return np.asarray(X, object)[order]
-    if _is_counting(given) or _is_counting(known):  # pandas' stand-ins for names
+    if _is_counting(given) or _is_counting(known):  # stand-ins for names
         return X
     missing, unknown = _lacking(known, given), _lacking(given, known)
     if not (missing or unknown):
@@ -66,7 +67,8 @@ def by_name(known: list[str] | None, X: Any) -> Any:
 
 
 def _is_counting(names: Any) -> bool:
-    return all(str(name) == str(i) for i, name in enumerate(names))
+    """Whether they are 0, 1, 2 ... as in pandas, or column_0, column_1 ... as in polars."""
+    return all(str(name).removeprefix("column_") == str(i) for i, name in enumerate(names))
 
 
 def _lacking(names: list[str], others: list[str]) -> str:

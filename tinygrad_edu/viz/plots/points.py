@@ -43,8 +43,9 @@ def read_classified_points(model: Any, X: Any, y: Any) -> Points:
 
 def predict(model: Any, rows: Array, X: Any) -> Any:
     """Another library's answers. It gets a DataFrame if X is one, as it may go by the names."""
-    is_table = hasattr(X, "iloc") and X.ndim == 2
-    return model.predict(type(X)(rows, columns=X.columns) if is_table else rows)
+    if hasattr(X, "columns"):  # pandas and polars both take the names as the keys of a dict
+        return model.predict(type(X)(dict(zip(X.columns, rows.T, strict=True))))
+    return model.predict(rows)
 
 
 def scatter(ax: Axes, points: Points, classes: Array) -> None:
