@@ -382,8 +382,10 @@ def test_dates_are_labels(hold):
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (X.T, Y, "transpose"),
-        (X, Y[None], "transpose"),
+        (X.T, Y, "transpose the one"),
+        (X, Y[None], "transpose the one"),
+        (X.T, Y[None], "transpose both"),
+        (X.T, np.eye(3)[THREE].T, "transpose both"),
         (X, ["a"] * 60, "needs rows of two classes"),
         (X, np.array(["NaT", *["2024"] * 59], "datetime64[D]"), "a target for every row"),
     ],
@@ -393,3 +395,8 @@ def test_the_remedy_fits_the_case(X, y, message):
         with pytest.raises(ValueError, match=message) as caught:
             train(X, y)
         assert "misspelt" not in str(caught.value) and "Drop rows" not in str(caught.value)
+
+
+def test_a_row_too_few_is_not_taken_for_a_transposed_table():
+    with pytest.raises(ValueError, match="Drop rows"):
+        fit(MLP([2, 2]), X, X[1:])

@@ -106,7 +106,9 @@ def check_same_length(X: Array, y: Array) -> None:
         )
     if y.shape[:1] != X.shape[:1]:
         remedy = "Drop rows in the whole table, and then take X and y from it."
-        if len(y) in X.shape[1:] or len(X) in y.shape[1:]:
+        if y.ndim == 2 and X.shape[1:] == y.shape[1:] and y.shape[1] > max(len(X), len(y)):
+            remedy = f"X has shape {X.shape}. Each sample is a row: transpose both, as X.T and y.T."
+        elif len(y) in X.shape[1:] or len(X) in y.shape[1:]:
             remedy = f"X has shape {X.shape}. Each sample is a row: transpose the one that differs."
         raise ValueError(
             f"Expected one target for each of the {len(X)} rows of X, got y of shape {y.shape}. "
