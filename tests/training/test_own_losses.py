@@ -1,12 +1,13 @@
 """What `fit` learns from the graph of a loss, and what it hands to that loss."""
 
+import copy
 import tracemalloc
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tinygrad_edu import MLP, Dropout, Layer, Sequential, Value, datasets, fit, losses
+from tinygrad_edu import MLP, Dropout, Layer, Neuron, Sequential, Value, datasets, fit, losses
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy
@@ -172,11 +173,26 @@ def test_a_batch_of_one_row_gets_class_numbers_too():
     assert_allclose(history.loss, trained(3, "softmax", THREE, batch_size=1)[1].loss)
 
 
-def test_a_new_last_layer_may_learn_numbers():
-    model, _ = trained(3, "identity", THREE, cross_entropy)
-    model.layers[-1] = Layer(5, 1, "identity", seed=0)
-    assert fit(model, X, 2 * X[:, 0], seed=0).loss[-1] < 0.05
+@pytest.mark.parametrize("last", [Layer(5, 1, "identity", seed=0), Neuron(5, "identity", seed=0)])
+@pytest.mark.parametrize(
+    ("width", "loss", "y"),
+    [
+        (3, cross_entropy, 2 * X[:, 0]),
+        (3, cross_entropy, np.round(9 * X[:, 0])),
+        (3, cross_entropy, THREE),
+        (3, cross_entropy, Y),
+        (3, cross_entropy, THREE / 2),
+        (1, bce_logits, 2 * X[:, 0]),
+        (1, bce_logits, np.round(9 * X[:, 0]).astype(int)),
+    ],
+)
+def test_a_new_last_layer_may_learn_numbers(width, loss, y, last):
+    model, _ = trained(width, "identity", Y, loss)
+    model.layers[-1] = copy.deepcopy(last)
+    expected = losses.mse(model(X), y).item()
+    assert fit(model, X, y, epochs=2, batch_size=None).loss[0] == pytest.approx(expected)
     assert model.classes is None
+    assert_array_equal(model.predict(X), model(X).data.ravel())
 
 
 @pytest.mark.parametrize(
