@@ -7,7 +7,19 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tinygrad_edu import MLP, Dropout, Layer, Neuron, Sequential, Value, datasets, fit, losses
+from tinygrad_edu import (
+    MLP,
+    Dropout,
+    Layer,
+    Neuron,
+    Sequential,
+    Value,
+    datasets,
+    fit,
+    losses,
+    maximum,
+    where,
+)
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy
@@ -148,7 +160,10 @@ def test_dropout_behind_the_probabilities_is_refused(output):
         (1.0 * Y, "sigmoid", lambda p, t: bce(p, np.full_like(t, 0.9) * t)),
         (THREE, "identity", lambda p, t: (np.full_like(t, 0.5) * (p - t) ** 2).mean()),
         (X[:, 0], "identity", lambda p, t: ((p.T - p) * np.sign(t - t.T)).softplus().mean()),
-        (X[:, 0], "identity", lambda p, t: (np.arange(50) * (p - t) ** 2).mean()),
+        (X[:, 0], "identity", lambda p, t: abs(p - t.T).mean()),
+        (X[:, 0], "identity", lambda p, t: abs(p - t.ravel()[None, :]).mean()),
+        (X[:, 0], "identity", lambda p, t: (p @ p.T - t @ t.T - p).var()),
+        (X[:, 0], "identity", lambda p, t: (p[np.argsort(t.ravel())] - np.sort(t, 0)).var()),
     ],
 )
 def test_numbers_reach_a_loss_as_a_column_of_floats(y, output, loss):
@@ -217,3 +232,100 @@ def test_booleans_serve_as_a_mask_or_as_class_numbers(loss):
 def test_a_softmax_of_one_output_is_no_classifier():
     with pytest.raises(ValueError, match='two classes use one output with "sigmoid"'):
         fit(Sequential(MLP([2, 1]), Value.softmax), X, Y[:, None], loss=bce)
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, 32, None])
+@pytest.mark.parametrize("y", [THREE, THREE[:, None], THREE + 1.0, np.array(list("abc"))[THREE]])
+@pytest.mark.parametrize(
+    ("output", "loss"),
+    [
+        ("softmax", lambda p, t: -(t * p.log()).sum(axis=1).mean()),
+        ("softmax", lambda p, t: -(np.array([1, 2, 3]) * (0.9 * t + 0.03) * p.log()).mean()),
+        ("softmax", lambda p, t: -(t.reshape(-1, 1) * p.log()).mean()),
+        ("sigmoid", lambda p, t: -(t * p.log() + (1 - t) * (1 - p).log()).mean()),
+        ("identity", lambda z, t: -(z.log_softmax() * t).mean()),
+        ("identity", lambda z, t: ((z - t) ** 2).mean()),
+    ],
+)
+def test_class_numbers_are_never_stretched_across_the_classes(output, loss, y, batch_size):
+    with pytest.raises(ValueError, match=r"one-hot rows.*np\.eye\(3\)"):
+        trained(3, output, y, loss, batch_size=batch_size)
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, 32, None])
+@pytest.mark.parametrize(
+    ("y", "right"),
+    [
+        (np.eye(3, dtype=int)[THREE], lambda p, t: (t * p).sum(axis=1)),
+        (THREE, lambda p, t: (np.eye(3)[t] * p).sum(axis=1)),
+        (THREE, lambda p, t: ((t[:, None] == np.arange(3)) * p).sum(axis=1, keepdims=True)),
+        (THREE, lambda p, t: (np.ones(3)[t][:, None] * p)[np.arange(len(t)), t]),
+        (THREE[:, None], lambda p, t: p[np.arange(len(t)), t[:, 0]]),
+    ],
+)
+def test_each_way_to_pick_the_right_class_gives_cross_entropy(y, right, batch_size):
+    def loss(p, t):
+        return -right(p, t).log().mean()
+
+    expected = trained(3, "softmax", THREE, batch_size=batch_size)[1].loss
+    assert_allclose(trained(3, "softmax", y, loss, batch_size=batch_size)[1].loss, expected)
+
+
+@pytest.mark.parametrize("y", [X[:, 0], np.round(9 * X[:, 0]).astype(int)])
+def test_one_number_may_be_the_target_of_several_outputs(y):
+    def pinball(p, t):
+        quantiles = np.array([0.1, 0.5, 0.9])
+        return maximum(quantiles * (t - p), (quantiles - 1) * (t - p)).mean()
+
+    expected = pinball(MLP([2, 5, 3], seed=0)(X), y[:, None]).item()
+    assert trained(3, "identity", y, pinball, batch_size=None)[1].loss[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("y", [Y, Y == 1, np.array(["no", "yes"])[Y], 2 * Y - 1])
+@pytest.mark.parametrize("output", ["sigmoid", "identity"])
+def test_weights_made_like_the_targets_hold_fractions(y, output):
+    def filled_in(p, t):
+        w = np.ones_like(t)
+        w[t == 1] = 0.5
+        return weighted(w, p, t)
+
+    def weighted(w, p, t):
+        p = p if output == "sigmoid" else p.sigmoid()
+        return -(w * where(t == 1, p, 1 - p).log()).mean()
+
+    expected = trained(1, output, Y, lambda p, t: weighted(np.array([1, 0.5])[t], p, t))[1].loss
+    assert_allclose(trained(1, output, y, filled_in)[1].loss, expected)
+
+
+@pytest.mark.parametrize(
+    ("width", "y", "loss"),
+    [
+        (1, X[:, 0], lambda p, t: ((p - t.ravel()) ** 2).mean()),
+        (1, X[:, 0], lambda p, t: (np.arange(50) * (p - t) ** 2).mean()),
+        (1, Y, lambda p, t: (np.array([1, 2])[t.ravel()] * (p - t) ** 2).mean()),
+        (3, THREE, lambda p, t: -p[np.arange(50), t.reshape(-1, 1)].mean()),
+    ],
+)
+def test_a_loss_that_pairs_all_rows_by_accident_is_refused(width, y, loss):
+    with pytest.raises(ValueError, match="pair each row with every other"):
+        trained(width, "identity", y, loss, batch_size=None)
+
+
+def test_a_loss_that_ranks_flat_scores_gets_flat_targets():
+    def ranking(p, t):
+        s = p[:, 0]
+        return ((s[:, None] - s) * np.sign(t - t[:, None])).softplus().mean()
+
+    expected = ranking(MLP([2, 5, 1], seed=0)(X), X[:, 0]).item()
+    _, history = trained(1, "identity", X[:, 0], ranking, batch_size=None)
+    assert history.loss[0] == pytest.approx(expected)
+
+
+def test_the_error_is_that_of_the_form_that_got_furthest():
+    with pytest.raises(ValueError, match="one number with a graph"):  # not "floats are no indices"
+        trained(1, "sigmoid", Y, lambda p, t: np.ones(2)[t] * (p - t) ** 2)
+
+
+def test_fractions_are_not_stretched_across_a_softmax_either():
+    with pytest.raises(ValueError, match="one-hot rows"):
+        trained(3, "softmax", X[:, 0], lambda p, t: -(t * p.log()).sum(axis=1).mean())

@@ -60,7 +60,7 @@ def fit(
     batch_size: rows per step, shuffled by `seed`; None takes all rows at once.
     loss: a function of (output, target). By default a sigmoid output gets binary
         cross-entropy, a softmax output cross-entropy, and any other squared error.
-        Classes reach it as integers.
+        Classes reach it as 0, 1, 2 ...: floats for a sigmoid, and integers for a softmax.
     validation: (X, y) to measure after each epoch and not to train on.
     progress: whether runs of over a second show a bar. By default they do on a terminal.
     on_epoch: called with the History after each epoch. Training stops if it returns True.
