@@ -44,6 +44,8 @@ def edited_copy(folder, edit):
     (package / "ops.py").write_text(edit((package / "ops.py").read_text("utf-8")), "utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "path", [str(folder), *sys.path])
+        for name in [name for name in sys.modules if name.startswith("tinygrad_edu.")]:
+            patch.setitem(sys.modules, name, sys.modules[name])  # the copy's migrations reset some
         return importlib.import_module(folder.name)
 
 
