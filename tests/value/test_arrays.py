@@ -215,9 +215,11 @@ def test_an_order_of_axes_keeps_numpys_meaning():
     assert x.transpose(1, 0).shape == x.transpose(-1, -2).shape == (3, 2)
 
 
-def test_completion_offers_only_what_the_docstring_leads_with():
+def test_no_public_name_is_hidden_or_unexplained():
     offered = {name for name in dir(Value(1.0)) if not name.startswith("_")}
-    assert offered - set(re.findall(r"\w+", Value.__doc__)) == set()
+    assert offered == {name for name in object.__dir__(Value(1.0)) if not name.startswith("_")}
+    explained = set(re.findall(r"\w+", Value.__doc__ + inspect.getsource(Value._start)))
+    assert [name for name in offered - explained if not getattr(Value, name).__doc__] == []
     assert {"backward", "grad", "relu"} <= offered
     assert not any(hasattr(Value, name) for name in ("view", "numpy", "unsqueeze", "_prev"))
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..data import schema
 from ..nn import layers, perceptron, views
-from ..value import Value, methods
 
 # Python looks a module up here before it looks for a file.
 sys.modules["tinygrad_edu.perceptron"] = perceptron  # 0.1.0
@@ -26,7 +25,5 @@ def _set_perceptrons_state(self: perceptron.Perceptron, state: dict[str, Any]) -
 for owner, name, today in [
     (perceptron.Perceptron, "__setstate__", _set_perceptrons_state),  # pickle calls it
     (layers, "_LayerNeuron", views.NeuronView),  # 0.2.0, for one of layer.neurons
-    (methods.Methods, "sigmoid", Value.sigmoid),  # 0.2.0, as in Sequential(model, Value.sigmoid)
-    (methods.Methods, "softmax", Value.softmax),
 ]:
     setattr(owner, name, today)

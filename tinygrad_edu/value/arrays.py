@@ -15,6 +15,7 @@ from ..engine import Node
 from ..ops import Numbers
 
 Array = NDArray[Any]
+Dtype = np.dtype[Any]
 Shape = tuple[int, ...]
 FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
 _PLAIN: Any = ndarray, np.generic
@@ -50,22 +51,24 @@ def to_floats(data: Any, dtype: Any = None) -> Array:
     return array if array.dtype is dtype else array.astype(dtype)
 
 
-def float_dtype(dtype: Any) -> np.dtype[Any]:
+def float_dtype(dtype: Any) -> Dtype:
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
         raise ValueError(f"Expected a float dtype, got {dtype!r}. Use np.float64 or np.float32.")
     return FLOAT32 if np.dtype(dtype) == FLOAT32 else FLOAT64
 
 
-def common_dtype(operands: Iterable[Any]) -> np.dtype[Any]:
+def common_dtype(operands: Iterable[Any]) -> Dtype:
     """The dtype in which an op computes: float32 if an operand is, and no float64 array is.
 
     Scalars, lists and integers adapt.
     """
-    dtype: np.dtype[Any] = FLOAT64
+    dtype: Dtype = FLOAT64
     for x in operands:
         if isinstance(x, Node):
             x = x.result
-        elif not hasattr(x, "__array__") or not (x := np.asarray(x)).ndim:
+        elif type(x) is float or not hasattr(x, "__array__") or not (x := np.asarray(x)).ndim:
+            continue
+        if type(x) is float64:  # the commonest case, and a scalar
             continue
         if x.dtype == FLOAT32:
             dtype = FLOAT32
@@ -74,7 +77,12 @@ def common_dtype(operands: Iterable[Any]) -> np.dtype[Any]:
     return dtype
 
 
-ones = functools.lru_cache(maxsize=8)(np.ones)
+@functools.lru_cache(maxsize=16)
+def ones(shape: int | Shape, dtype: Dtype) -> Numbers:
+    """Each pass asks for the same few again."""
+    return read_only(np.ones(shape, dtype))
+
+
 _large_copies: weakref.WeakValueDictionary[Any, Array] = weakref.WeakValueDictionary()
 
 
@@ -99,11 +107,11 @@ def _shared_copy(array: Array) -> Array:
     key = array.shape, array.dtype, sample
     known, bits = _large_copies.get(key), f"i{array.itemsize}"
     if known is None or (known.view(bits) != array.view(bits)).any():
-        known = _large_copies[key] = frozen(array.copy())
+        known = _large_copies[key] = read_only(array.copy())
     return known
 
 
-def frozen(result: Any) -> Numbers:
+def read_only(result: Any) -> Numbers:
     """The result of an op as floats, and read-only, so that nodes can share it without copies."""
     if type(result) is not ndarray or (result.dtype is not FLOAT32 and result.dtype is not FLOAT64):
         if type(result) is float32 or type(result) is float64:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..ops import Numbers, Op
-from .arrays import same
+from .arrays import LARGE, same
+from .contents import Contents
+from .logits import moved_logits
 from .more_ops import astype, concatenate, reshape, stack, transpose
 from .patches import index
 
@@ -20,9 +22,9 @@ class Place:
 
     __slots__ = ("grad_was_read", "leaf", "op", "option", "within")
 
-    def __init__(self, whole: Any, op: Op, option: Any) -> None:
+    def __init__(self, whole: Contents, op: Op, option: Any) -> None:
         self.within: Place | None = whole._place
-        self.leaf: Any = self.within.leaf if self.within else whole
+        self.leaf: Contents = self.within.leaf if self.within else whole
         self.op, self.option = op, option
         self.grad_was_read = False
 
@@ -31,9 +33,13 @@ class Place:
         keys = [np.index_exp[step.option] for step in self._route() if step.op is index]
         return not any(isinstance(x, list | tuple | np.ndarray) for key in keys for x in key)
 
+    def shows_leafs_grad(self, passed: bool) -> bool:
+        """A part does. But table[ids] may hold a row twice, so after a pass it shows its own."""
+        return not passed or self.is_view()
+
     def numbers(self) -> Numbers:
         """What the leaf has here now. Reading its loan directly saves a copy of the whole."""
-        return self._take(self.leaf._numbers if self.leaf._lent is None else self.leaf._lent)
+        return self._take(self.leaf.result if self.leaf._lent is None else self.leaf._lent)
 
     def lend(self, field: str) -> Any:
         """This part of the leaf's "data" or "grad": a view, or else a read-only copy."""
@@ -70,3 +76,19 @@ class Place:
         for step in self._route():
             whole = step.op.forward(whole, step.option)
         return whole
+
+
+def note_move(node: Contents, operands: tuple[Numbers, ...]) -> None:
+    """After an op that only moves numbers: is the node a part of a leaf, or still probabilities?"""
+    whole = operands[0]
+    if node.op in TAKES_PART and (whole._place or whole.is_leaf):
+        node._place = Place(whole, node.op, node.args[1])
+    if getattr(whole, "logits", None):  # stack may start with plain numbers
+        node.logits = moved_logits(node, operands, node.args[1:])
+
+
+def is_unchanged_at(x: Contents, key: Any) -> bool:
+    """Whether x is a large leaf, with nothing written at this key of its data on loan."""
+    if x._lent is None or x.size <= LARGE or not x.is_leaf:
+        return False
+    return same(x._lent[key], x.result[key])

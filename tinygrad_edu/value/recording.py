@@ -50,3 +50,11 @@ def no_grad(function: Callable[..., Any] | None = None) -> Any:
     """
     switch = set_recording(False, updates=True)
     return switch if function is None else switch(function)
+
+
+def numbers_of(x: Any) -> Any:
+    """The way by which a Value's numbers reach the user. Under to_code, a StandIn goes instead."""
+    if not hasattr(x, "apply_op"):
+        return x
+    writer = writing.get()
+    return writer.twin(x).result if writer else x.numbers
