@@ -259,3 +259,45 @@ def test_validation_targets_of_another_scale_are_no_overfitting(raw):
     report = diagnose(model, X[:150], y[:150], fit(model, X[:150], y[:150], **options))
     assert [finding.fault for finding in report.findings] == ["unlike validation data"]
     assert "differ in scale" in str(report)
+
+
+def test_saturation_is_no_fault_once_only_noise_is_left():
+    flat_shares = []
+    for seed in range(5):
+        X, y = datasets.moons(300, noise=0.4, seed=seed)
+        model = network(seed, hidden=[4])
+        assert faults(model, X, y, lr=1, epochs=300, batch_size=None) == []
+        flat_shares.append((abs(model.layers[0].weighted_sum(X).data) > 2.5).mean())
+    assert max(flat_shares) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_saturation_is_a_fault_where_more_could_be_learned(seed):
+    assert faults(network(seed, scale=100), *datasets.moons(), epochs=100) == ["saturated units"]
+
+
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid"])
+def test_vanishing_gradients_point_to_tanh_only_where_it_is_missing(activation):
+    report = str(diagnose(network(0, activation, [8] * 8, scale=0.3), X, Y))
+    assert "Vanishing" in report and ("tanh" in report) == (activation == "sigmoid")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_classifier_without_an_activation_is_no_autoencoder(seed):
+    assert faults(MLP([2, 1, 2], "identity", "softmax", seed=seed)) == ["no activation"]
+
+
+def test_a_narrow_network_with_another_fault_is_not_called_too_small():
+    found = faults(network(0, hidden=[4]), *datasets.urgent_orders(rule="xor"))
+    assert found[0] == "unscaled inputs" and "too few" not in " ".join(found)
+
+
+@pytest.mark.parametrize("options", [{}, {"lr": 0.001}, {"optimizer": "sgd"}, {"batch_size": None}])
+@pytest.mark.parametrize("epochs", [3, 10, 30, 100])
+@pytest.mark.parametrize("standardize", [True, False])
+def test_one_layer_is_never_too_simple_where_a_line_is_enough(standardize, epochs, options):
+    X, y = datasets.urgent_orders(rule="linear")
+    X = Standardize(X)(X).data if standardize else X
+    for seed in range(3):
+        model = MLP([2, 1], output="sigmoid", seed=seed)
+        assert "too simple" not in faults(model, X, y, epochs=epochs, **options)

@@ -7,16 +7,27 @@ from .network import NEARLY_ALL, Symptoms
 from .score import Score
 
 # Changes of a loss, as parts of an earlier loss.
-ROUNDING, CREEP, CLIMB = 1e-6, 0.15, 0.2
+ROUNDING, CLIMB = 1e-6, 0.2
 WORSE, SPIKE, FAR_BELOW = 1.1, 2, 0.2
 # The same, as parts of the baseline: the loss of ignoring the inputs.
 JITTER, NOTICEABLE, WIDE, NOT_LOW = 0.02, 0.1, 0.5, 0.8
 STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
+LEVEL = 0.1  # of the loss
+BRISK = 0.01  # of the baseline: a rate that moves the loss so far in an epoch is not too low
 ACCURACY_GAP = 0.08
 
 
+def has_levelled_off(history: History, score: Score) -> bool:
+    """A flat loss before anything is learned does not count: that may be a plateau."""
+    loss = history.loss
+    late_fall = loss[len(loss) // 2] - loss[-1]
+    return score.has_learned and late_fall < min(
+        STILL_FALLING * (loss[0] - loss[-1]), LEVEL * loss[-1]
+    )
+
+
 def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
-    """If the fault is `explained` by something else, a higher rate would not mend it."""
+    """If a high loss is `explained` by something else, a higher rate would not mend it."""
     loss, baseline = np.array(history.loss), score.baseline
     changes = np.diff(loss)
     changes[abs(changes) < ROUNDING * abs(loss[1:])] = 0
@@ -24,15 +35,13 @@ def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
     course = f"the loss went from {loss[0]:.3g} to {loss[-1]:.3g} in {len(loss)} epochs"
 
     jumps_about = late.clip(min=0).mean() > JITTER * baseline
-    got_worse = loss[-1] > WORSE * baseline and (late > 0).any() and not explained
-    spiked = loss.max() > SPIKE * max(loss[0], baseline)
-    if score.stuck and (jumps_about or got_worse or spiked):
+    spiked = loss.max() > (SPIKE if score.has_learned else WORSE) * max(loss[0], baseline)
+    creeps = (late <= 0).mean() > NEARLY_ALL and abs(changes).max() < BRISK * baseline
+    if score.stuck and (jumps_about or spiked):
         rises = (changes > 0).sum()
         yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."
-    elif score.stuck and not explained and (late <= 0).mean() > NEARLY_ALL:
-        creeps = STILL_FALLING * (loss[0] - loss[-1]) < -late.sum() < CREEP * loss[0]
-        if creeps or not score.has_learned:
-            yield "rate too low", f"{course}, and is still creeping down."
+    elif score.stuck and creeps and not explained:
+        yield "rate too low", f"{course}, and is still creeping down."
 
 
 def of_validation(history: History, score: Score) -> Symptoms:

@@ -16,6 +16,7 @@ MAX_ROWS = 10_000
 FAR_WORSE = 2  # times the loss of ignoring the inputs
 ALIKE, IDENTICAL = 0.1, 0.001  # spreads of the answers, as parts of that of the targets
 
+# In the order of the report: causes come before what they may cause.
 REMEDIES = {
     "unscaled inputs": "Put Standardize(X) first, once: Sequential(Standardize(X), network).",
     "unscaled targets": "Train on (y - y.mean()) / y.std(), and scale the predictions back.",
@@ -24,23 +25,36 @@ REMEDIES = {
     "one class": "Check how y was made: there is nothing to tell apart.",
     "missing class": "Shuffle the rows before you split them, and use one output per class.",
     "no gradient": "Keep .data, detach() and no_grad out of forward, and remove unused layers.",
-    "identical neurons": "Start from random weights, as a new Layer does.",
     "no activation": 'Give the hidden layers an activation such as "tanh" or "relu".',
-    "dead relus": 'Start again with a lower rate, or use "leaky_relu".',
-    "saturated units": "Start again with standardized inputs, small weights and a lower rate.",
-    "vanishing gradients": 'Use fewer layers, or "relu" or "tanh" with a new Layer\'s weights.',
-    "exploding gradients": "Use fewer layers, or smaller weights, as a new Layer has.",
-    "too simple": "A hidden layer may be needed, as in MLP([2, 16, 1]).",
-    "same answer": (
-        "In a loss of your own, give both one shape: (n, 1) minus (n,) compares all pairs, which "
-        "teaches the mean. Else check that X varies, use less weight decay, or train for longer."
-    ),
+    "too simple": "Add a hidden layer with an activation, as in MLP([2, 16, 1]).",
     "rate too high": "Start again with a tenth of the rate.",
-    "rate too low": "Try ten times the rate, or more epochs: a plateau may yet end.",
-    "overfitting": "Stop earlier, or use more data, fewer neurons, Dropout or weight decay.",
+    "too few neurons": "Try four times the neurons.",
+    "too few neurons or epochs": "Try four times the neurons and ten times the epochs.",
+    "too few neurons, or rate too low": (
+        "Try four times the neurons, ten times the rate and ten times the epochs."
+    ),
+    "identical neurons": "Start from random weights, as a new Layer does.",
+    "dead relus": 'Start again with more neurons, a lower rate, or "leaky_relu".',
+    "saturated units": "Start again from smaller weights, or with a lower rate.",
+    "vanishing gradients": "Use fewer layers, or start from larger weights.",
+    "exploding gradients": "Use fewer layers, or start from smaller weights.",
+    "same answer": (
+        "Train for longer, use less weight decay, and check that X varies. In a loss of your own, "
+        "give both one shape: (n, 1) minus (n,) compares all pairs, which teaches the mean."
+    ),
+    "rate too low": "Try ten times the rate and ten times the epochs.",
+    "overfitting": "Stop earlier, or use more data, fewer neurons, more dropout or more decay.",
     "unlike validation data": "Scale the validation data with the numbers of the training data.",
-    "nothing learned": "Train it for longer, and check that each row of X has its own target in y.",
-    "worse than guessing": "Train it, and check that X and y are in the form it was trained on.",
+    "nothing learned": "Train for longer, and check that each row of X has its own target in y.",
+    "worse than guessing": "Train for longer, and check that X and y are in the form it knows.",
+}
+# Faults that too small a network often shows. Any other is the likelier cause.
+OF_SMALL_NETWORKS = {
+    "dead relus",
+    "saturated units",
+    "vanishing gradients",
+    "same answer",
+    "rate too low",
 }
 
 
@@ -64,7 +78,7 @@ class Report:
         for fault, evidence, remedy in self.findings:
             lines += [f"- {fault.capitalize()}: {evidence}", f"  Remedy: {remedy}"]
         if not self.findings:
-            hint = " More epochs or neurons may help." if self.room_to_learn else ""
+            hint = " More epochs, neurons or hidden layers may help." if self.room_to_learn else ""
             lines.append(f"No fault found.{hint}")
         return "\n".join(lines)
 
@@ -93,8 +107,13 @@ def diagnose(
     if score.spread() < (IDENTICAL if fitted else ALIKE):
         found |= _why_nothing_is_learned(score, found)
     if history and len(history.loss) > 1:
+        levelled = curves.has_levelled_off(history, score)
         if score.baseline > network.TOO_SMALL**2:  # with next to nothing to learn, any rate is high
-            found |= curves.of_rate(history, score, explained=bool(found))
+            found |= curves.of_rate(history, score, explained=bool(found) or levelled)
+        if found.keys() <= OF_SMALL_NETWORKS:
+            for fault, evidence in network.of_size(score, levelled, "rate too low" in found):
+                found[fault] = evidence
+                found.pop("rate too low", None)  # which the new finding names too
         if history.val_loss:
             found |= curves.of_validation(history, score)
     found |= _why_nothing_is_learned(score, found)

@@ -9,6 +9,7 @@ from ..value import FACTS, Array, Value
 
 ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
 WELL_LEARNED, HARDLY_LEARNED = 0.25, 0.1  # of the baseline: what is left, and what is gained
+PROBES = 300  # rows whose nearest neighbours are looked up
 
 
 class Score:
@@ -23,7 +24,7 @@ class Score:
         elif y[0].size == np.prod(row[:-1]):  # class numbers
             targets = y.reshape(-1, 1) == np.arange(row[-1])
             guess = targets.mean(axis=0)
-        self.targets = targets.reshape(len(y), -1)
+        self.targets = targets.reshape(len(y), -1).astype(float)
         self.error = task.objective(task.output, y)
         self.loss = self.error.item()
         self.baseline = task.objective(self._always(guess), y).item()
@@ -40,6 +41,17 @@ class Score:
         p = answers.clip(ALMOST_NEVER, 1 - ALMOST_NEVER)
         logits = (p / (1 - p) if op is ops.sigmoid else p).log()
         return logits if self.task.schema.logits_of else FACTS[op].function(logits)
+
+    def misses_a_pattern(self) -> bool:
+        """Whether copying the nearest row's target does better, so the loss is not all noise."""
+        x = self.task.X[self.task.batch].reshape(len(self.targets), -1)
+        x = np.nan_to_num((x - x.mean(axis=0)) / x.std(axis=0))
+        # |a - b|² = |a|² - 2 a·b + |b|², and |a|² is the same for all of a's neighbours.
+        distances = (x**2).sum(axis=1) - 2 * x[:PROBES] @ x.T
+        np.fill_diagonal(distances, np.inf)  # no row is its own neighbour
+        errors = self.targets[distances.argmin(axis=1)] - self.targets[:PROBES]
+        left = (errors**2).mean() / self.targets.var(axis=0).mean()  # as a part of guessing's error
+        return self.stuck and self.loss > left * self.baseline
 
     def spread(self) -> float:
         """How much the answers differ from row to row, as a part of how much the targets do."""
