@@ -6,24 +6,31 @@ from ..training import History
 from .network import NEARLY_ALL, Symptoms
 from .score import Score
 
-# Changes of a loss, as parts of an earlier loss.
-ROUNDING, CLIMB = 1e-6, 0.2
-WORSE, SPIKE, FAR_BELOW = 1.1, 2, 0.2
-# The same, as parts of the baseline: the loss of ignoring the inputs.
-JITTER, NOTICEABLE, WIDE, NOT_LOW = 0.02, 0.1, 0.5, 0.8
+# Each of these is a part of another loss.
+ROUNDING = 1e-6  # a change so small is none
+LEVEL = 0.1  # a loss that falls by less in the second half of the epochs may be done
+CLIMB = 0.2  # a validation loss that rises so much from its lowest has turned
+FAR_BELOW = 0.2
+WORSE = 1.1
+SPIKE = 2
+
+# Each of these is a part of the baseline: the loss of ignoring the inputs.
+BRISK = 0.01  # a rate that moves the loss so far in one epoch is not too low
+JITTER = 0.02  # one that makes it rise by more, in the mean, is too high
+NOTICEABLE = 0.1  # for a rise of the validation loss
+WIDE = 0.5  # for the gap between the training and the validation loss
+NOT_LOW = 0.8
+
 STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
-LEVEL = 0.1  # of the loss
-BRISK = 0.01  # of the baseline: a rate that moves the loss so far in an epoch is not too low
-ACCURACY_GAP = 0.08
+ACCURACY_GAP = 0.08  # between training and validation
 
 
 def has_levelled_off(history: History, score: Score) -> bool:
     """A flat loss before anything is learned does not count: that may be a plateau."""
     loss = history.loss
     late_fall = loss[len(loss) // 2] - loss[-1]
-    return score.has_learned and late_fall < min(
-        STILL_FALLING * (loss[0] - loss[-1]), LEVEL * loss[-1]
-    )
+    slowed_down = late_fall < STILL_FALLING * (loss[0] - loss[-1])
+    return score.has_learned and slowed_down and late_fall < LEVEL * loss[-1]
 
 
 def of_rate(history: History, score: Score, explained: bool) -> Symptoms:

@@ -1,9 +1,10 @@
 """Why a network does not learn, in plain words. The symptoms are in network.py and curves.py."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import losses
 from ..nn import Module
@@ -14,7 +15,9 @@ from .score import Score
 
 MAX_ROWS = 10_000
 FAR_WORSE = 2  # times the loss of ignoring the inputs
-ALIKE, IDENTICAL = 0.1, 0.001  # spreads of the answers, as parts of that of the targets
+# Spreads of the answers, as parts of that of the targets.
+ALIKE = 0.1
+IDENTICAL = 0.001
 
 # In the order of the report: causes come before what they may cause.
 REMEDIES = {
@@ -85,12 +88,17 @@ class Report:
 
 @np.errstate(all="ignore")
 def diagnose(
-    model: Module, X: Any, y: Any, history: History | None = None, *, loss: Loss | None = None
+    model: Module,
+    X: ArrayLike,
+    y: ArrayLike,
+    history: History | None = None,
+    *,
+    loss: Loss | None = None,
 ) -> Report:
     """Look for the usual reasons why `model` does not learn X and y. Print the result.
 
-    The rate and overfitting are judged from the `history` that `fit` returned. Pass `loss` if
-    you passed one to `fit`. It reads at most 10,000 rows and changes nothing.
+    The rate, the network's size and overfitting are judged from the `history` that `fit` returned.
+    Pass `loss` if you passed one to `fit`. It reads at most 10,000 rows and changes nothing.
     """
     if not isinstance(history, History | None):
         raise TypeError(
@@ -125,7 +133,7 @@ def diagnose(
     return Report(findings, score.loss, score.baseline, score.stuck and not past_its_best)
 
 
-def _score_by_the_likely_loss(model: Module, X: Any, y: Any) -> Score:
+def _score_by_the_likely_loss(model: Module, X: ArrayLike, y: ArrayLike) -> Score:
     """A model that was trained by hand may give logits, which only a loss of logits can judge."""
     scores, refusals = [], []
     for loss in None, losses.cross_entropy, losses.binary_cross_entropy_with_logits:

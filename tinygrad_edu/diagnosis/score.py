@@ -8,7 +8,8 @@ from ..training.task import Task
 from ..value import FACTS, Array, Value
 
 ALMOST_NEVER = 1e-6  # stands in for a probability of 0, which has no logarithm
-WELL_LEARNED, HARDLY_LEARNED = 0.25, 0.1  # of the baseline: what is left, and what is gained
+WELL_LEARNED = 0.25  # of the baseline, if no more is left
+HARDLY_LEARNED = 0.1  # of the baseline, if no more is gained
 PROBES = 300  # rows whose nearest neighbours are looked up
 
 
