@@ -8,7 +8,7 @@ from ..data.outputs import evaluate
 from ..data.schema import Schema
 from ..nn import MLP, Dropout, Layer, Module, Neuron, Sequential, Standardize
 from ..nn.activations import activation_name
-from ..nn.parts import contents, modules_of
+from ..nn.module import contents, modules_of
 from ..nn.probe import agree, probe_rows
 from ..nn.state import Checkpoint, state_of
 from ..nn.structure import computes_as
@@ -106,7 +106,7 @@ def _is_customized(part: Module, paths: dict[int, str]) -> bool:
         if computed:  # such as another layer's weight.T
             return True
     extras = [item for name, item in vars(part).items() if name not in ("weight", "bias", "layers")]
-    return any(id(inner) in paths for inner in contents(extras).values())
+    return any(id(inner) in paths for inner in contents(extras, (Module, Value)).values())
 
 
 def _describe_schema(schema: Schema) -> Entry:

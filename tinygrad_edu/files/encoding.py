@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..nn import Module
-from ..nn.parts import CONTAINERS, Slot, walk
+from ..nn.module import CONTAINERS, Slot, walk
 from ..optim import Optimizer
 from ..training.loop import History
 from ..value import Array, Value, ancestry

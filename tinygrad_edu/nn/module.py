@@ -1,11 +1,61 @@
 """Module: anything that holds parameters and computes with them."""
 
-from typing import Any, Self
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self
+
+from numpy.typing import ArrayLike
 
 from ..data import outputs, schema
+from ..ops import Numbers
 from ..support.checks import check_mode
-from ..value import Value, set_recording, updating
-from .parts import Bookkeeping, is_parameter, modules_of, walk
+from ..value import Array, Value, set_recording, updating
+from .bookkeeping import Bookkeeping, is_parameter
+
+CONTAINERS = list, tuple, dict, set, deque
+Kinds = type | tuple[type, ...]  # as isinstance takes them
+
+
+class Slot(NamedTuple):
+    """A place in a model, where `holder[key]` is `item`."""
+
+    path: str  # such as "layers.0.weight"
+    holder: Any  # a module's attributes, or a list or a dict among them
+    key: Any
+    item: Any
+
+
+def walk(
+    outer: Any,
+    kinds: Kinds,
+    enters: Callable[[Any], bool] = lambda item: True,  # `save` stays out of some containers
+    prefix: str = "",
+    seen: set[int] | None = None,
+) -> Iterator[Slot]:
+    """Each place in a module, a list or a dict, however deep, that holds one of these kinds."""
+    seen = seen or {id(outer)}
+    holder = vars(outer) if isinstance(outer, Module) else outer  # vars gives its attributes
+    for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        is_new = id(item) not in seen
+        if not is_new and isinstance(item, (Value, Module)):
+            continue  # two layers may share a weight, and a step must move that only once
+        if isinstance(item, kinds):
+            yield Slot(f"{prefix}{key}", holder, key, item)
+        if isinstance(item, Value) and item.is_leaf:
+            seen.add(id(item))
+        elif is_new and isinstance(item, (Module, *CONTAINERS)) and enters(item):
+            seen.add(id(item))
+            yield from walk(item, kinds, enters, f"{prefix}{key}.", seen)
+
+
+def contents(outer: object, kinds: Kinds) -> dict[str, Any]:
+    """What the walk finds, by path."""
+    return {slot.path: slot.item for slot in walk(outer, kinds)}
+
+
+def modules_of(model: "Module") -> dict[str, "Module"]:
+    """The model itself, at the path "", and each module inside."""
+    return {"": model} | contents(model, Module)
 
 
 class Module(Bookkeeping):
@@ -14,8 +64,12 @@ class Module(Bookkeeping):
     Its parameters are the Values among the attributes, also in lists, dicts and other Modules.
     """
 
+    # Bookkeeping adds a last step to each constructor: it tells every parameter its path, for
+    # the pictures. It also prints a model, and refuses to lose a weight. It computes nothing.
+    _contents = staticmethod(contents)  # by which it finds them
+
     data_schema = schema.NO_DATA  # until `fit` records the columns and labels that it saw
-    _training = True
+    _training = True  # until eval() is called
 
     def forward(self, x: Any) -> Any:
         """Compute the output."""
@@ -23,7 +77,7 @@ class Module(Bookkeeping):
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """model(x) runs forward(x)."""
-        if args and self.data_schema is not schema.NO_DATA:  # after fit, column names decide
+        if args and self.data_schema is not schema.NO_DATA:  # put a table's columns in fit's order
             args = schema.as_in_fit(self, args[0]), *args[1:]
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
             with set_recording(False, updates=False):
@@ -32,7 +86,8 @@ class Module(Bookkeeping):
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each weight once, frozen or not, with its path, such as "layers.0.weight"."""
-        return [(path, x) for path, *_, x in walk(self, Value) if is_parameter(x)]
+        values = contents(self, Value)  # of which constants and results are no parameters
+        return [(path, x) for path, x in values.items() if is_parameter(x)]
 
     def parameters(self) -> list[Value]:
         """Each weight once, frozen or not: layer by layer, weight before bias."""
@@ -67,22 +122,22 @@ class Module(Bookkeeping):
         """Switch `training` off, so that model(x) computes as `predict` does."""
         return Module.train(self, False)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: ArrayLike) -> Numbers:
         """The answer for one sample or for each row, in the terms of the y that `fit` saw.
 
         Without `fit`: class numbers for a sigmoid, softmax, step or sign output, else numbers.
         """
         return outputs.predict(self, X, outputs.answers)
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: ArrayLike) -> Numbers:
         """The probability of each of `classes`. With several sigmoid outputs, of yes for each."""
         return outputs.predict(self, X, outputs.probabilities)
 
     @property
-    def classes(self) -> Any:
+    def classes(self) -> Array | Any:
         """The labels that `fit` saw, in the order of the outputs. None where there were none."""
         return vars(self).get("classes", self.data_schema.classes)
 
     @classes.setter
-    def classes(self, own: Any) -> None:
+    def classes(self, own: object) -> None:
         vars(self)["classes"] = own  # a subclass may have its own use for so common a name

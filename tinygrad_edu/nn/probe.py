@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from ..value import Array, Shape
-from .module import Module
-from .parts import contents
+from .module import Module, contents
 from .standardize import Standardize
 
 ROWS = 16

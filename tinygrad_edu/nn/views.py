@@ -4,7 +4,7 @@ from typing import Any
 
 from ..value import Row, Value
 from .layers import Layer, Neuron
-from .parts import contents
+from .module import contents
 
 
 class NeuronView(Neuron):
