@@ -24,6 +24,7 @@ def _set_perceptrons_state(self: perceptron.Perceptron, state: dict[str, Any]) -
 
 for owner, name, today in [
     (perceptron.Perceptron, "__setstate__", _set_perceptrons_state),  # pickle calls it
-    (layers, "_LayerNeuron", views.NeuronView),  # 0.2.0, for one of layer.neurons
+    (layers, "_LayerNeuron", layers.NeuronView),  # 0.2.0, for one of layer.neurons
+    (views, "NeuronView", layers.NeuronView),  # 0.3.0, for the same
 ]:
     setattr(owner, name, today)

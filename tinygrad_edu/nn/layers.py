@@ -15,6 +15,7 @@ from ..value import Shape, Value, dot, float_dtype, rows
 from .activations import Activation, activate, as_input_of, is_like_relu, known_activation
 from .checks import check_layers, check_widths
 from .module import Module
+from .views import RowOfLayer
 
 
 def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: Any) -> Value:
@@ -106,9 +107,12 @@ class Layer(Module):
     @property
     def neurons(self) -> tuple[Neuron, ...]:
         """Each row as a Neuron that shares the layer's weights and gradients."""
-        from .views import NeuronView  # here, as it is a Neuron and so imports this file
+        shared = self.weight, self.bias, self.activation
+        return tuple(NeuronView(row, *shared) for row in range(len(self.weight)))
 
-        return tuple(NeuronView(self, row) for row in range(len(self.weight)))
+
+class NeuronView(RowOfLayer, Neuron):
+    """What `layer.neurons` holds: it gets its weights from a Layer, and computes as a Neuron."""
 
 
 class Sequential(Module):

@@ -1,25 +1,24 @@
-"""What `layer.neurons` holds."""
-
-from typing import Any
+"""How one of `layer.neurons` shares the layer's weights."""
 
 from ..value import Row, Value
-from .layers import Layer, Neuron
-from .module import contents
+from .activations import Activation
+from .module import Module, contents
 
 
-class NeuronView(Neuron):
-    """One neuron of a layer. All that it has belongs to the layer."""
+class RowOfLayer(Module):
+    """One row of a layer's weight and bias. All that it has belongs to the layer."""
 
-    def __init__(self, layer: Layer, row: int) -> None:
-        if layer.activation == "softmax":
+    def __init__(self, row: int, weight: Value, bias: Value | None, activation: Activation) -> None:
+        if activation == "softmax":
             raise ValueError(
                 "Expected neurons that work alone, got a softmax layer, whose outputs depend on "
                 "each other. Use layer(x)[..., i] and layer.weight[i]."
             )
-        self.activation, self.weight = layer.activation, Row(layer.weight, row)
-        self.bias = None if layer.bias is None else Row(layer.bias, row)
+        self.activation = activation
+        self.weight: Value = Row(weight, row)
+        self.bias: Value | None = None if bias is None else Row(bias, row)
 
-    def __setattr__(self, name: str, item: Any) -> None:
+    def __setattr__(self, name: str, item: object) -> None:
         if name in ("weight", "bias", "activation") and vars(self).get(name, item) is not item:
             raise TypeError(
                 f"Expected a change that reaches the layer, got a new {name} for one of its "
