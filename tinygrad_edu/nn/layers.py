@@ -11,7 +11,7 @@ from ..data.schema import labels_known_to
 from ..ops import Numbers, Op
 from ..support.checks import Seed, generator
 from ..support.operands import as_input
-from ..value import Shape, Value, dot, float_dtype, rows
+from ..value import Shape, Value, float_dtype
 from .activations import Activation, activate, as_input_of, is_like_relu, known_activation
 from .checks import check_layers, check_widths
 from .module import Module
@@ -54,18 +54,34 @@ class Neuron(Module):
         return activate(self.activation, self.weighted_sum(x))  # "tanh" gives z.tanh(), and so on
 
 
+def rows(x: Numbers) -> Numbers:
+    """The samples as one matrix, also where there are more axes, as in a batch of sequences."""
+    return x.reshape(-1, x.shape[-1])
+
+
+def times(x: Numbers, matrix: Numbers) -> Numbers:
+    """x @ matrix. NumPy's dot gives the same, and on small arrays is twice as quick."""
+    if x.ndim > 2:  # one large product is far quicker than a stack of small ones
+        return times(rows(x), matrix).reshape(*x.shape[:-1], matrix.shape[1])
+    if type(matrix) is np.ndarray:
+        return x.dot(matrix)
+    return np.dot(x, matrix)  # which also takes a Value, as a second derivative passes one
+
+
 def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
     """w[i, k] gets g[i] * x[k], added up over the samples."""
-    if x.ndim > 2:  # such as sequences, whose every position is a sample
+    if x.ndim == 1:  # one sample
+        return np.outer(g, x)
+    if x.ndim > 2:
         g, x = rows(g), rows(x)
-    return np.outer(g, x) if x.ndim == 1 else dot(g.T, x)
+    return times(g.T, x)
 
 
-# x @ w.T + b as one op, which makes one node in place of three. dot is a quicker @.
+# x @ w.T + b as one op, which makes one node in place of three.
 linear = Op(
     "linear",
-    lambda x, w, b: dot(x, w.T) + b,
-    lambda g, y, x, w, b: dot(g, w),
+    lambda x, w, b: times(x, w.T) + b,
+    lambda g, y, x, w, b: times(g, w),
     weight_share,
     lambda g, y, x, w, b: g,  # b was repeated for each sample, so the engine adds these up
 )
