@@ -2,7 +2,7 @@
 
 Only the first program that fails is explained. So whatever a program is the first to ask of an
 engine is likely to be what went wrong. Each asks as little else as it can, so that one slip
-costs few stages.
+costs few stages. Each rule is tried on numbers of both signs, in the stage that teaches it.
 """
 
 from typing import NamedTuple
@@ -12,6 +12,7 @@ LEAVES = {
     "a": "2.0",
     "b": "-3.0",
     "c": "0.5",
+    "d": "-0.8",
     "zero": "0.0",
     "u": "np.array([1.0, -2.0, 0.5])",
     "v": "np.array([4.0, 3.0, -1.0])",
@@ -43,6 +44,11 @@ NO_G = (
     "a forgotten g. Each share of {} is g, the gradient of its result, times the whole local slope."
 )
 OVERWRITTEN = "= where += belongs. A share from {} replaces the one before it. Shares must add up."
+PRODUCT = (
+    "the rule of *. The slope in each factor is the other factor, and the loop pairs each input "
+    "with its own rule. If you received 1, backward() may be calling itself on the inputs, which "
+    "sets their grad to 1."
+)
 SUM = (
     "the rule of sum, or a step that reshapes its share. Each element has slope 1, so the share "
     "has the shape of the input, with g in every place."
@@ -79,7 +85,7 @@ STAGES = [
         "forward",
         "+ and * that return a new node, with the result in its data. They compute with "
         "self.data and other.data, and not with the nodes.",
-        {"L = a + b": "", "L = a * b": "", "L = (a + b) * c": ""},
+        {"L = a + b": "", "L = a * b": "", "L = (b + a) * c": ""},
         ending="",
     ),
     Stage(
@@ -91,22 +97,19 @@ STAGES = [
                 "the rule of +, or the loop that calls it. A sum has slope 1, so each input gets "
                 "g as it is, and gets it once. Here g is L.grad, which starts at 1."
             ),
-            "L = a * b": (
-                "the rule of *. The slope in each factor is the other factor, and the loop pairs "
-                "each input with its own rule. If you received 1, backward() may be calling itself "
-                "on the inputs, which sets their grad to 1."
-            ),
+            "L = a * b": PRODUCT,
+            "L = b * a": PRODUCT,
         },
     ),
     Stage(
         "a chain",
         "a backward() that goes on to the inputs of the inputs, down to the leaves.",
         {
-            "L = (a + b) * c": (
-                f"{NO_G.format('+')} Or the loop is at fault: the grad of a + b starts at 0, and "
+            "L = (a + c) * b": (
+                f"{NO_G.format('+')} Or the loop is at fault: the grad of a + c starts at 0, and "
                 "that node hands out its own grad, not L's and not 1, by its own rules, once."
             ),
-            "L = a * (b * c)": NO_G.format("*"),
+            "L = b * (a * c)": NO_G.format("*"),
         },
     ),
     Stage(
@@ -136,8 +139,8 @@ STAGES = [
         "a.__radd__(3), and for 3 * a it calls a.__rmul__(3). Each returns a node, and must not "
         "put the number on the left again, which would call itself.",
         {
-            "L = (a + 3) * 4.5 * b": "with a plain number, + or * has a wrong rule, or forgets g.",
-            "L = 4.5 * (3 + a) * b": "__radd__ or __rmul__ does not record what + or * does.",
+            "L = (a + 3) * -4.5 * b": "with a plain number, + or * has a wrong rule, or forgets g.",
+            "L = 4.5 * (-3 + a) * b": "__radd__ or __rmul__ does not record what + or * does.",
         },
     ),
     Stage(
@@ -145,10 +148,12 @@ STAGES = [
         "a method tanh(), and __pow__ for an exponent that is a plain number. They have one "
         "input, and a tuple of one needs its comma: (self,).",
         {
-            "L = c.tanh()": "the rule of tanh. For y = tanh(x), the slope is 1 - y**2.",
+            "L = c.tanh() + d.tanh()": "the rule of tanh. For y = tanh(x), the slope is 1 - y**2.",
             "L = c.tanh() * b": NO_G.format("tanh"),
             "L = c.tanh() + c.tanh()": OVERWRITTEN.format("tanh"),
-            "L = b**3 + a**-1 + c**0.5": "the rule of **. The slope of x**n is n * x**(n - 1).",
+            "L = b**3 + d**2 + a**-1 + c**0.5": (
+                "the rule of **. The slope of x**n is n * x**(n - 1), whatever the sign of x or n."
+            ),
             "L = zero**2 + a": "the rule of ** divides by x, which may be 0.",
             "L = a**3 * b": NO_G.format("**"),
             "L = a**3 + a**2": OVERWRITTEN.format("**"),
@@ -187,7 +192,7 @@ STAGES = [
         {
             "L = u.sum()": SUM,
             "L = A.sum()": SUM,
-            "L = u.sum() * c": NO_G.format("sum"),
+            "L = u.sum() * b": NO_G.format("sum"),
             "L = u.sum() + u.sum()": OVERWRITTEN.format("sum"),
             "L = (u * v + u.tanh() + v**2).sum()": "a rule does not work element by element.",
             "L = (u + v + u).sum()": (
