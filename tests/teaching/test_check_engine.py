@@ -246,7 +246,7 @@ def test_the_report_shows_the_program_the_numbers_and_the_bug():
         "passed  7. tanh and powers",
         "FAILED  8. a second pass",
         "passed  9. a deep graph",
-        "FAILED 10. arrays",
+        "passed 10. arrays",
         "passed 11. broadcasting",
         "passed 12. matrix products",
         "passed 13. XOR",
@@ -265,7 +265,7 @@ def test_the_report_shows_the_program_the_numbers_and_the_bug():
         "Likely bug: = where += belongs. A share from * replaces the one before it. Shares must",
         "add up.",
         "",
-        "9 of 13 stages pass.",
+        "10 of 13 stages pass.",
     ]
 
 
@@ -285,7 +285,10 @@ def test_a_class_that_is_no_engine_is_a_finding_and_an_instance_is_an_error():
     ("right", "wrong", "lost"),
     [
         ("__radd__, __rmul__ = __add__, __mul__", "__radd__ = __add__", ["plain numbers"]),
-        ("def __pow__", "def power", ["tanh and powers", "arrays", "XOR"]),
+        ("def __pow__", "def power", ["tanh and powers", "XOR"]),
+        ("def tanh", "def squash", ["tanh and powers", "XOR"]),
+        ("a.data ** (n - 1)", "abs(a.data) ** (n - 1)", ["tanh and powers", "XOR"]),
+        ("def __matmul__", "def dot", ["matrix products", "XOR"]),
         (CLEAR_AND_SEED, ADD_TO_SEED, ["a second pass"]),
         (BY_AGE, RECURSIVE, ["a deep graph"]),
         ("if n == 1", "if n == 0", ["broadcasting"]),
@@ -394,7 +397,7 @@ def test_a_loop_is_stopped_in_any_thread(loop):
     ("seconds_for", "lost"),
     [
         ({"": math.inf}, NAMES),
-        ({"tanh": math.inf, "": 0.1}, ["tanh and powers", "arrays", "XOR"]),
+        ({"tanh": math.inf, "": 0.1}, ["tanh and powers", "XOR"]),
         ({"range(5000)": math.inf, "": 0.1}, ["a deep graph"]),
         ({"range(5000)": 10, "range(300)": 7}, []),
     ],

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node
-from .stages import LEAVES, STAGES, TRAIN_XOR, Stage
+from .stages import LEAVES, STAGES, TANH_AND_POWERS_OF_ARRAYS, TRAIN_XOR, Stage
 
 SECONDS = 18  # for all stages together
 
@@ -102,7 +102,7 @@ def check_engine(cls: type) -> Report:
         deadline = min(monotonic() + stage.seconds, end - later_stages)
         # The student's own print()s show up to the first failure. More would bury them.
         with redirect_stdout(io.StringIO() if report.failed else sys.stdout):
-            finding = examine(cls, stage, deadline)
+            finding = examine(cls, stage, deadline, report.passed)
         if not finding:
             report.passed.append(stage.name)
         elif not report.failed:
@@ -111,9 +111,11 @@ def check_engine(cls: type) -> Report:
 
 
 @np.errstate(all="ignore")  # a nan is reported as a wrong number
-def examine(cls: type, stage: Stage, deadline: float) -> str:
+def examine(cls: type, stage: Stage, deadline: float, passed: list[str]) -> str:
     """The first of the stage's programs that `cls` gets wrong, and how. Empty if it passes."""
     for lines, bug in stage.programs.items():
+        if lines == TANH_AND_POWERS_OF_ARRAYS and "tanh and powers" not in passed:
+            continue
         program = lines + stage.ending
         # Running the program fills these with its variables.
         expected, got = {"np": np, "Engine": Node}, {"np": np, "Engine": cls}

@@ -39,6 +39,9 @@ for step in range(300):
         w.data = w.data - 0.05 * w.grad
         w.grad = np.zeros_like(w.data)"""
 
+# Tried only on an engine that has passed "tanh and powers". Or one gap would cost two stages.
+TANH_AND_POWERS_OF_ARRAYS = "L = (u.tanh() + v**2).sum()"
+
 # Bugs that more than one program can show.
 NO_G = (
     "a forgotten g. Each share of {} is g, the gradient of its result, times the whole local slope."
@@ -194,7 +197,8 @@ STAGES = [
             "L = A.sum()": SUM,
             "L = u.sum() * b": NO_G.format("sum"),
             "L = u.sum() + u.sum()": OVERWRITTEN.format("sum"),
-            "L = (u * v + u.tanh() + v**2).sum()": "a rule does not work element by element.",
+            "L = (u * v).sum()": "the rule of * does not work element by element.",
+            TANH_AND_POWERS_OF_ARRAYS: "the rule of tanh or ** does not work element by element.",
             "L = (u + v + u).sum()": (
                 "two nodes hold the same array as their grad, so += on one changes both. "
                 "Write x.grad = x.grad + share, which makes a new array."
