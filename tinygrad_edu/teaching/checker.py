@@ -31,7 +31,8 @@ NOT_A_NUMBER = (
 )
 WRONG_RESULT = (
     "an operation computes the wrong result, or something changes the data of a node after it "
-    "was made. No operation may, and backward() changes only grad."
+    "was made. Neither an operation nor backward() may do that, and the constructor must keep "
+    "the shape of its data."
 )
 NOTHING_ARRIVED = (
     "no gradient arrived. backward() must start from L.grad = 1 and reach every input of every "
@@ -41,6 +42,10 @@ NOTHING_ARRIVED = (
 LEAVES_ARE_CONSTANTS = (
     "Likely bug: your leaves start with requires_grad=False. The check makes each from its data "
     "alone, and expects a gradient there. Make True the default."
+)
+NO_LEAF = (
+    "Likely bug: in the constructor, as a leaf could not be made. The class must take a float as "
+    "its only argument, and from stage 10 a NumPy array too."
 )
 ENDLESS = "Likely bug: an endless loop, or a very slow one. Each round must bring its end nearer."
 
@@ -133,7 +138,8 @@ def examine(cls: type, stage: Stage, deadline: float, passed: list[str]) -> str:
             hint = ENDLESS
         except (Exception, SystemExit) as error:
             fault = f"That raised {type(error).__name__}: {error}{place(error)}"
-            hint = f"This stage needs {stage.needs}"
+            has_leaves = all(name in got for name in leaves_of(program))
+            hint = f"This stage needs {stage.needs}" if has_leaves else NO_LEAF
         if "backward" in program and not getattr(got.get("a"), "requires_grad", True):
             hint = LEAVES_ARE_CONSTANTS
         listing = indent(with_leaves(program, cls.__name__), "    ")
