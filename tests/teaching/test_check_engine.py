@@ -2,8 +2,6 @@ import itertools
 import math
 import sys
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import micrograd.engine
 import numpy as np
@@ -11,8 +9,8 @@ import pytest
 
 from tinygrad_edu import Value
 from tinygrad_edu.engine import Node
-from tinygrad_edu.teaching import checker
-from tinygrad_edu.teaching.checker import OutOfTime, check_engine, exec_until, place, with_leaves
+from tinygrad_edu.teaching.checker import check_engine, place, with_leaves
+from tinygrad_edu.teaching.clock import Clock, OutOfTime
 from tinygrad_edu.teaching.stages import STAGES, TRAIN_XOR
 
 NAMES = [stage.name for stage in STAGES]
@@ -366,7 +364,7 @@ def test_a_loop_that_is_stopped_between_two_lines_is_traced_to_one_of_them():
                 break
 
     with pytest.raises(OutOfTime) as stopped:
-        exec_until(time.monotonic() + 1, "search()", {"search": search})
+        Clock().run_until(0, search)
     assert place(stopped.value).endswith(("count():", "if x < 0:", "break"))
 
 
@@ -382,21 +380,6 @@ def test_each_line_on_the_way_to_an_error_is_named_once():
     assert finding.count("return self.plus(other)") == finding.count("return self + other") == 1
 
 
-SWALLOWS_THE_FIRST = """
-try:
-    while True: abs(1)
-except: pass
-while True: pass"""
-
-
-@pytest.mark.parametrize("loop", ["while True: pass", SWALLOWS_THE_FIRST])
-def test_a_loop_is_stopped_in_any_thread(loop):
-    with pytest.raises(OutOfTime):
-        exec_until(0, loop, {})
-    with ThreadPoolExecutor() as pool:
-        assert isinstance(pool.submit(exec_until, 0, loop, {}).exception(), OutOfTime)
-
-
 @pytest.mark.parametrize(
     ("seconds_for", "lost"),
     [
@@ -410,16 +393,17 @@ def test_the_stages_share_less_than_20_seconds(seconds_for, lost, monkeypatch):
     """On a clock of its own, on which a program takes the time of the first words that it has."""
     now = 0
 
-    def take_time(deadline, source, variables):
+    def take_time(clock, deadline, work):
         nonlocal now
+        source = work.args[0]
         needed = next((seconds for words, seconds in seconds_for.items() if words in source), 0)
         if now + needed > deadline:
             now = max(now, deadline)
             raise OutOfTime
         now += needed
-        exec(source, variables)
+        work()
 
-    monkeypatch.setattr(checker, "monotonic", lambda: now)
-    monkeypatch.setattr(checker, "exec_until", take_time)
+    monkeypatch.setattr(Clock, "now", lambda clock: now)
+    monkeypatch.setattr(Clock, "run_until", take_time)
     assert check_engine(Node).passed == [name for name in NAMES if name not in lost]
     assert now < 20

@@ -1,22 +1,21 @@
 """check_engine: run the same programs on a student's engine and on Node, and compare."""
 
-import ctypes
 import io
 import linecache
 import re
 import sys
-import threading
 import traceback
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from textwrap import fill, indent
-from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from ..engine import Node
+from .clock import Clock, OutOfTime
 from .stages import LEAVES, STAGES, TANH_AND_POWERS_OF_ARRAYS, TRAIN_XOR, Stage
 
 SECONDS = 18  # for all stages together
@@ -54,10 +53,6 @@ class Mismatch(Exception):
     """What differs from Node's result, and the likely bug."""
 
 
-class OutOfTime(BaseException):
-    """Not an Exception, so that a student's `except Exception` lets it through."""
-
-
 @dataclass
 class Report:
     """The names of all stages that `passed`, the first that `failed`, and the `finding` there."""
@@ -89,8 +84,8 @@ def check_engine(cls: type) -> Report:
     """Test an autograd engine of your own on every stage, and explain the first that fails.
 
     `cls(data)` makes a node from a float or a NumPy array. The stages come to need `data`,
-    `grad`, `backward()`, `+ * ** @`, `tanh()` and `sum()`. An endless loop fails its stage.
-    Print the report to read it.
+    `grad`, `backward()`, `+ * ** @`, `tanh()` and `sum()`. An endless loop fails its stage,
+    except under a debugger. Print the report to read it.
 
     >>> check_engine(Node).passed[:3]
     ['forward', 'one op back', 'a chain']
@@ -100,14 +95,14 @@ def check_engine(cls: type) -> Report:
             f"Expected a class, got a {type(cls).__name__} object. "
             "Pass the class itself, as in check_engine(MyValue)."
         )
-    report = Report([])
-    end = monotonic() + SECONDS
+    report, clock = Report([]), Clock()
+    end = clock.now() + SECONDS
     for number, stage in enumerate(STAGES, 1):
         later_stages = len(STAGES) - number  # each is left a second, whatever happens in this one
-        deadline = min(monotonic() + stage.seconds, end - later_stages)
+        deadline = min(clock.now() + stage.seconds, end - later_stages)
         # The student's own print()s show up to the first failure. More would bury them.
         with redirect_stdout(io.StringIO() if report.failed else sys.stdout):
-            finding = examine(cls, stage, deadline, report.passed)
+            finding = examine(cls, stage, clock, deadline, report.passed)
         if not finding:
             report.passed.append(stage.name)
         elif not report.failed:
@@ -116,7 +111,7 @@ def check_engine(cls: type) -> Report:
 
 
 @np.errstate(all="ignore")  # a nan is reported as a wrong number
-def examine(cls: type, stage: Stage, deadline: float, passed: list[str]) -> str:
+def examine(cls: type, stage: Stage, clock: Clock, deadline: float, passed: list[str]) -> str:
     """The first of the stage's programs that `cls` gets wrong, and how. Empty if it passes."""
     for lines, bug in stage.programs.items():
         if lines == TANH_AND_POWERS_OF_ARRAYS and "tanh and powers" not in passed:
@@ -127,7 +122,7 @@ def examine(cls: type, stage: Stage, deadline: float, passed: list[str]) -> str:
         source = with_leaves(program, "Engine")
         exec(source, expected)
         try:
-            exec_until(deadline, source, got)
+            clock.run_until(deadline, partial(exec, source, got))
             compare(expected, got, program, bug)
             continue
         except Mismatch as error:
@@ -201,23 +196,3 @@ def place(error: BaseException) -> str:
         if entry not in text:
             text += entry
     return text
-
-
-def exec_until(deadline: float, source: str, variables: dict[str, Any]) -> None:
-    """Run a program. At the deadline, raise OutOfTime at whichever line it has reached."""
-    thread = ctypes.c_ulong(threading.get_ident())
-    running = threading.Lock()
-
-    def watch() -> None:
-        # It tries again and again, as a bare `except:` may swallow the exception.
-        while not running.acquire(timeout=max(deadline - monotonic(), 0.1)):
-            # Unlike an alarm this works on Windows, and unlike tracing it slows nothing down.
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
-
-    watcher = threading.Thread(target=watch)
-    try:
-        with running:
-            watcher.start()
-            exec(source, variables)
-    finally:
-        watcher.join()
