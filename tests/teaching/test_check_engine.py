@@ -1,14 +1,17 @@
 import itertools
 import math
+import subprocess
 import sys
 import threading
 
 import micrograd.engine
 import numpy as np
 import pytest
+from engine_styles import COUNTING, LECTURE, OPS, RECURSION, TAPE
 
 from tinygrad_edu import Value
 from tinygrad_edu.engine import Node
+from tinygrad_edu.teaching import checker
 from tinygrad_edu.teaching.checker import check_engine, place, with_leaves
 from tinygrad_edu.teaching.clock import Clock, OutOfTime
 from tinygrad_edu.teaching.stages import STAGES, TRAIN_XOR
@@ -236,6 +239,87 @@ def test_one_bug_is_found_at_its_stage_and_named(right, wrong, stage, words):
     assert words in " ".join(report.finding.split())
 
 
+@pytest.mark.parametrize(
+    ("style", "stages"),
+    [(LECTURE, 7), (RECURSION, 8), (TAPE, 9), (COUNTING, 9)],
+    ids=["lecture", "recursion", "tape", "counting"],
+)
+def test_an_engine_of_another_style_passes_the_stages_that_it_can_do(style, stages):
+    assert check_engine(engine(style + OPS)).passed == NAMES[:stages]
+
+
+RULE_ON_SELF = LECTURE.replace("out._backward = back", "self._backward = back")
+BY_ID = LECTURE.replace("reversed(order)", "sorted(order, key=id, reverse=True)")
+FIRST_VISIT = LECTURE.replace("order.append(node)", "").replace(
+    "seen.add(node)", "seen.add(node); order.insert(0, node)"
+)
+PAIRED_WITH_A_SET = COUNTING.replace("list(children)", "set(children)")
+
+
+@pytest.mark.parametrize(
+    ("style", "stages", "words"),
+    [
+        (RULE_ON_SELF, 2, "not in self"),
+        (BY_ID, 2, "id() does not tell which node is older"),
+        (FIRST_VISIT, 4, "after every node that used it"),
+        (PAIRED_WITH_A_SET, 1, "paired with its input"),
+    ],
+    ids=["rule on self", "by id", "first visit", "paired with a set"],
+)
+def test_an_engine_that_is_right_by_chance_gets_one_report_in_20_runs(
+    style, stages, words, monkeypatch
+):
+    monkeypatch.setattr(checker, "STAGES", STAGES[:5])
+    cls = engine(style + OPS)
+    report, *others = [check_engine(cls) for _ in range(20)]
+    assert others == [report] * 19
+    assert (report.passed, report.failed) == (NAMES[:stages], NAMES[stages])
+    hint = " ".join(report.finding.split())
+    assert "right on some runs and wrong on others" in hint and words in hint
+
+
+def test_a_rule_on_self_is_named_where_no_set_is_involved():
+    in_a_list = RULE_ON_SELF.replace("set(children)", "list(children)[::-1]")
+    report = check_engine(engine(in_a_list + OPS))
+    assert report.failed == "a value used twice" and "stored in an input" in report.finding
+
+
+def test_an_engine_that_is_too_slow_for_all_repeats_still_passes(monkeypatch):
+    now = 0
+
+    class Slow(Node):
+        def backward(self):
+            nonlocal now
+            now += 0.02
+            super().backward()
+
+    monkeypatch.setattr(checker, "process_time", lambda: now)
+    monkeypatch.setattr(Clock, "now", lambda clock: now)
+    assert check_engine(Slow) and now < checker.SECONDS
+
+
+PAUSES = """
+from tinygrad_edu import check_engine
+from tinygrad_edu.engine import Node
+
+class Mine(Node):
+    def __pow__(self, n):
+        if not self.data.any():
+            breakpoint()
+        return super().__pow__(n)
+
+print(check_engine(Mine))
+"""
+
+
+def test_a_breakpoint_stops_once_and_a_pause_there_is_no_endless_loop():
+    typed = "!import time; time.sleep(3.5)\ncontinue\n"
+    done = subprocess.run(
+        [sys.executable, "-c", PAUSES], input=typed, capture_output=True, text=True
+    )
+    assert done.stdout.count("(Pdb)") == 2 and "All 13 stages pass" in done.stdout
+
+
 def test_the_report_shows_the_program_the_numbers_and_the_bug():
     report = check_engine(engine(CLOSURES.replace("+= fold(out.grad * b", "= fold(out.grad * b")))
     assert repr(report).splitlines() == [
@@ -395,13 +479,13 @@ def test_the_stages_share_less_than_20_seconds(seconds_for, lost, monkeypatch):
 
     def take_time(clock, deadline, work):
         nonlocal now
-        source = work.args[0]
+        source = work.args[2]
         needed = next((seconds for words, seconds in seconds_for.items() if words in source), 0)
         if now + needed > deadline:
             now = max(now, deadline)
             raise OutOfTime
         now += needed
-        work()
+        return work()
 
     monkeypatch.setattr(Clock, "now", lambda clock: now)
     monkeypatch.setattr(Clock, "run_until", take_time)

@@ -3,13 +3,14 @@
 import io
 import linecache
 import re
-import sys
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from textwrap import fill, indent
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,11 @@ from ..engine import Node
 from .clock import Clock, OutOfTime
 from .stages import LEAVES, STAGES, TANH_AND_POWERS_OF_ARRAYS, TRAIN_XOR, Stage
 
+Fault = tuple[str, str]  # what went wrong, and a hint
+
 SECONDS = 18  # for all stages together
+SECONDS_OF_REPEATS = 0.1  # for each program. A slow engine is repeated less often, and not failed.
+SPARE_SIZES = [*range(200)] * 2  # in bytes
 
 # The folders of this package, of all installed packages and of Python's own: not a student's code.
 LIBRARIES = {Path(file).parents[1] for file in (__file__, np.__file__, re.__file__)}
@@ -46,11 +51,13 @@ NO_LEAF = (
     "Likely bug: in the constructor, as a leaf could not be made. The class must take a float as "
     "its only argument, and from stage 10 a NumPy array too."
 )
+BY_CHANCE = (
+    "Likely bug: something is left to chance, as that program is right on some runs and wrong on "
+    "others. A set has no fixed order, and id() does not tell which node is older. Each node must "
+    "take its turn after every node that used it. Each rule must stay paired with its input, and "
+    "be stored in the result, not in self. And backward() must remember no earlier call."
+)
 ENDLESS = "Likely bug: an endless loop, or a very slow one. Each round must bring its end nearer."
-
-
-class Mismatch(Exception):
-    """What differs from Node's result, and the likely bug."""
 
 
 @dataclass
@@ -101,13 +108,22 @@ def check_engine(cls: type) -> Report:
         later_stages = len(STAGES) - number  # each is left a second, whatever happens in this one
         deadline = min(clock.now() + stage.seconds, end - later_stages)
         # The student's own print()s show up to the first failure. More would bury them.
-        with redirect_stdout(io.StringIO() if report.failed else sys.stdout):
+        with muted() if report.failed else nullcontext():
             finding = examine(cls, stage, clock, deadline, report.passed)
         if not finding:
             report.passed.append(stage.name)
         elif not report.failed:
             report.failed, report.finding = stage.name, finding
     return report
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """No print() shows. So no breakpoint() may stop either, as nobody would see its prompt."""
+    from unittest.mock import patch  # here, as it is slow to import
+
+    with redirect_stdout(io.StringIO()), patch("pdb.set_trace"):
+        yield
 
 
 @np.errstate(all="ignore")  # a nan is reported as a wrong number
@@ -117,31 +133,58 @@ def examine(cls: type, stage: Stage, clock: Clock, deadline: float, passed: list
         if lines == TANH_AND_POWERS_OF_ARRAYS and "tanh and powers" not in passed:
             continue
         program = lines + stage.ending
-        # Running the program fills these with its variables.
-        expected, got = {"np": np, "Engine": Node}, {"np": np, "Engine": cls}
-        source = with_leaves(program, "Engine")
-        exec(source, expected)
         try:
-            clock.run_until(deadline, partial(exec, source, got))
-            compare(expected, got, program, bug)
-            continue
-        except Mismatch as error:
-            fault, bug = error.args
-            hint = f"Likely bug: {bug}"
+            fault = clock.run_until(deadline, partial(try_often, cls, stage, program, bug))
         except OutOfTime as error:
-            fault = f"That was still running when its time was up{place(error)}"
-            hint = ENDLESS
-        except (Exception, SystemExit) as error:
-            fault = f"That raised {type(error).__name__}: {error}{place(error)}"
-            has_leaves = all(name in got for name in leaves_of(program))
-            hint = f"This stage needs {stage.needs}" if has_leaves else NO_LEAF
-        if "backward" in program and not getattr(got.get("a"), "requires_grad", True):
-            hint = LEAVES_ARE_CONSTANTS
-        listing = indent(with_leaves(program, cls.__name__), "    ")
-        return f"{listing}\n\n{fault}\n\n{fill(hint, 88)}"
+            fault = f"That was still running when its time was up{place(error)}", ENDLESS
+        if fault:
+            what, hint = fault
+            listing = indent(with_leaves(program, cls.__name__), "    ")
+            return f"{listing}\n\n{what}\n\n{fill(hint, 88)}"
     return ""
 
 
+def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
+    """Run a program many times, so that an engine that is right only by chance never passes."""
+    # Running the program fills `expected` with its variables.
+    expected, source = {"np": np, "Engine": Node}, with_leaves(program, "Engine")
+    exec(source, expected)
+
+    def try_once() -> Fault | None:
+        shuffle_memory(rng)
+        got = {"np": np, "Engine": cls}
+        try:
+            exec(source, got)
+            fault = compare(expected, got, program, bug)
+        except (Exception, SystemExit) as error:
+            has_leaves = all(name in got for name in leaves_of(program))
+            hint = f"This stage needs {stage.needs}" if has_leaves else NO_LEAF
+            fault = f"That raised {type(error).__name__}: {error}{place(error)}", hint
+        if fault and "backward" in program and not getattr(got.get("a"), "requires_grad", True):
+            return fault[0], LEAVES_ARE_CONSTANTS
+        return fault
+
+    rng = np.random.default_rng(0)
+    outcomes = {try_once()}
+    with muted():
+        enough = process_time() + SECONDS_OF_REPEATS
+        outcomes |= {try_once() for _ in range(stage.repeats) if process_time() < enough}
+    fault = min(filter(None, outcomes), default=None)  # not the first, which is up to chance
+    if fault and None in outcomes:
+        return fault[0], BY_CHANCE
+    return fault
+
+
+def shuffle_memory(rng: np.random.Generator) -> None:
+    """Give the next nodes random addresses, which decide their id() and their order in a set.
+
+    Python puts a new object where it has last freed one of that size. So this makes spare
+    objects of all the sizes that a node may have, and frees them in a random order.
+    """
+    rng.shuffle([bytes(size) for size in SPARE_SIZES])
+
+
+@cache
 def leaves_of(program: str) -> list[str]:
     return [name for name in LEAVES if re.search(rf"\b{name}\b", program)]
 
@@ -151,29 +194,30 @@ def with_leaves(program: str, engine: str) -> str:
     return "".join(f"{name} = {engine}({LEAVES[name]})\n" for name in leaves_of(program)) + program
 
 
-def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: str) -> None:
-    """Raise a Mismatch at the first number that differs."""
+def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: str) -> Fault | None:
+    """The first number that differs, if one does."""
     # Engines differ in what they leave in the grad of a computed node, so only leaves count.
     fields = [(name, "data") for name in ["L", *leaves_of(program)]]
     if "backward" in program:
         fields += [(name, "grad") for name in leaves_of(program)]
     for name, field in fields:
         if not hasattr(got[name], "grad"):
-            raise Mismatch(f"{name} is of type {type(got[name]).__name__}.", NOT_A_NODE)
+            return f"{name} is of type {type(got[name]).__name__}.", f"Likely bug: {NOT_A_NODE}"
         right, theirs = getattr(expected[name], field), getattr(got[name], field)
         if not isinstance(theirs, (int, float, list, np.number, np.ndarray)):
             bug = NOTHING_ARRIVED if theirs is None else NOT_A_NUMBER
-            raise Mismatch(f"{name}.{field} is of type {type(theirs).__name__}.", bug)
+            return f"{name}.{field} is of type {type(theirs).__name__}.", f"Likely bug: {bug}"
         if np.shape(theirs) == np.shape(right) and np.allclose(theirs, right, atol=1e-4):
             continue
         if field == "data" and program != TRAIN_XOR:  # in training, gradients change the data
             bug = WRONG_RESULT
         elif not np.any(theirs):
             bug = NOTHING_ARRIVED
-        raise Mismatch(
+        return (
             f"{name}.{field} is wrong.\n    expected  {show(right)}\n    received  {show(theirs)}",
-            bug,
+            f"Likely bug: {bug}",
         )
+    return None
 
 
 def show(numbers: Any) -> str:

@@ -5,6 +5,9 @@ import sys
 import threading
 from collections.abc import Callable
 from time import process_time
+from typing import TypeVar
+
+T = TypeVar("T")
 
 TICK = 0.1  # seconds between two looks at the clock
 ASLEEP = 0.002  # seconds. Code that computes for less than this in a tick is waiting for something.
@@ -25,7 +28,7 @@ class Clock:
     def now(self) -> float:
         return process_time() + self.slept
 
-    def run_until(self, deadline: float, work: Callable[[], object]) -> None:
+    def run_until(self, deadline: float, work: Callable[[], T]) -> T:
         """Call `work`. At the deadline, raise OutOfTime at whichever line it has reached.
 
         Under a debugger there is no deadline.
@@ -54,6 +57,6 @@ class Clock:
         try:
             with running:
                 watcher.start()
-                work()
+                return work()
         finally:
             watcher.join()

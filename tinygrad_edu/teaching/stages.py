@@ -81,6 +81,7 @@ class Stage(NamedTuple):
     programs: dict[str, str]  # each with the likely bug, said when a gradient is wrong
     ending: str = "\nL.backward()"  # what follows each of them
     seconds: float = 3  # at most, for all of them
+    repeats: int = 40  # of each, after its first run
 
 
 STAGES = [
@@ -124,6 +125,11 @@ STAGES = [
             "L = (a + b) * a": OVERWRITTEN.format("+"),
             "L = (b + a) * a": OVERWRITTEN.format("+"),
             "L = a * a": "a lost input. Here a is both inputs of *, so it gets two shares.",
+            "L = a + a": "a lost input. Here a is both inputs of +, so it gets two shares.",
+            "L = a * b + a * c": (
+                "a rule that is stored in an input, as self._backward = ... does. The second "
+                "product then replaces the rule of the first. Store each rule in the result."
+            ),
         },
     ),
     Stage(
@@ -187,6 +193,7 @@ STAGES = [
             ),
         },
         seconds=15,
+        repeats=0,
     ),
     Stage(
         "arrays",
@@ -235,5 +242,6 @@ STAGES = [
         {TRAIN_XOR: "backward() keeps something from one step of training to the next."},
         ending="",
         seconds=15,
+        repeats=0,
     ),
 ]
