@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import micrograd.engine
 import numpy as np
 import pytest
 from reading import boxes, parts, size
@@ -93,3 +94,53 @@ def test_inputs_that_are_no_tuple_are_named(inputs):
 def test_an_input_that_is_no_node_is_named():
     with pytest.raises(TypeError, match="data, grad and inputs, got int"):
         draw(Mine(4, [Mine(2), 2]))
+
+
+def test_micrograds_value_is_drawn_as_it_is():
+    a, b = micrograd.engine.Value(2.0), micrograd.engine.Value(3.0)
+    h = a * b
+    k = h.relu()
+    y = k**2
+    y.backward()
+    for name, node in {"a": a, "b": b, "h": h, "k": k, "y": y}.items():
+        node.label = name
+    found = {name.replace("b × a", "a × b"): lines for name, lines in boxes(draw(y)).items()}
+    assert found == {
+        "a": ["2", "grad 36"],
+        "b": ["3", "grad 24"],
+        "h = a × b": ["6", "grad 12"],
+        "k = ReLU of (h)": ["6", "grad 12"],
+        "y = **2 of (k)": ["36", "grad 1"],
+    }
+
+
+class Clone:
+    def __init__(self, label, inputs=(), op=""):
+        self.data, self.grad, self.label, self._prev, self._op = 1, 0, label, inputs, op
+
+
+@pytest.mark.parametrize(
+    ("keep", "op", "names", "formulas"),
+    [
+        (tuple, "-", "ab", ["a − b"]),
+        (set, "-", "ab", ["- of the set (a, b)", "- of the set (b, a)"]),
+        (frozenset, "div", "ab", ["div of the set (a, b)", "div of the set (b, a)"]),
+        (set, "+", "ab", ["a + b", "b + a"]),
+        (set, "*", "aa", ["* of (a)"]),
+    ],
+)
+def test_a_formula_says_no_more_than_the_inputs_do(keep, op, names, formulas):
+    leaves = {"a": Clone("a"), "b": Clone("b")}
+    diagram = draw(Clone("y", keep(leaves[name] for name in names), op))
+    (lines,) = [lines for _, lines in parts(diagram, "node") if lines[0].startswith("y")]
+    assert " ".join(lines[:-2]).removeprefix("y = ") in formulas
+
+
+@pytest.mark.parametrize(
+    ("lost", "named"), [("data", "data"), ("grad", "grad"), ("_prev", "inputs")]
+)
+def test_the_attribute_that_a_node_lacks_is_named(lost, named):
+    node = Clone("a")
+    node.children = vars(node).pop(lost)
+    with pytest.raises(TypeError, match=f"got Clone, which has no {named}"):
+        draw(node)
