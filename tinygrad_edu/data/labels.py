@@ -97,6 +97,12 @@ def choose_classes(y: Any, labels: Array, count: int) -> Array:
         return np.arange(count).astype(bool if labels.dtype == bool and count == 2 else int)
     classes = distinct_labels(y, labels, count)
     if len(classes) != count:
+        if len(labels) == 1:  # as in the picture of one sample
+            raise ValueError(
+                f"Expected a class number, got {listing(labels)}. The target must be "
+                f"{'0 or 1' if count == 2 else f'from 0 to {count - 1}'}, unless fit has taught "
+                "the model other labels."
+            )
         remedy = (
             'For two classes use one output with "sigmoid", for more an MLP with one each and '
             '"softmax", and for numbers "identity". Mend any misspelt label.'
