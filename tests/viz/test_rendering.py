@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import matplotlib.image
@@ -75,7 +76,10 @@ draw(Value(1)).save("a.pdf")
     assert run(program, tmp_path, fontconfig="<unknown-to-this-version/>") == ""
     narrow, wide = (matplotlib.image.imread(tmp_path / f"{c}.png").shape[1] for c in "iW")
     assert wide > 2 * narrow  # the boxes that stand in for missing letters are all as wide
-    assert b"DejaVuSans" in (tmp_path / "a.pdf").read_bytes()
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert b"/FontFile" in pdf
+    if sys.platform == "linux":  # macOS draws with Quartz, which always has the system's fonts
+        assert b"DejaVuSans" in pdf
 
 
 def test_a_helper_process_that_fails_says_so_and_keeps_the_old_file(tmp_path, monkeypatch):
@@ -90,6 +94,23 @@ def test_a_file_of_the_users_does_not_stand_in_for_a_library(tmp_path, monkeypat
     (tmp_path / "pygraphviz.py").write_text("raise ImportError")
     monkeypatch.chdir(tmp_path)
     assert draw(Value(1)).save("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_png_finds_packages_that_were_appended_to_the_path(tmp_path):
+    venv.create(tmp_path / "bare", symlinks=os.name != "nt")
+    python = venv.EnvBuilder().ensure_directories(tmp_path / "bare").env_exe
+    folders = [str(Path(__file__).parents[2]), *sys.path]
+    program = f"import sys; sys.path += {folders}\n{START}draw(Value(1)).save('a.png')"
+    subprocess.run([python, "-c", program], cwd=tmp_path, check=True)
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("executable", ["", None])
+def test_a_python_that_cannot_be_started_again_says_so(executable, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", executable)
+    with pytest.raises(RuntimeError, match=r"empty sys\.executable\. Save an \.svg"):
+        draw(Value(1)).save(tmp_path / "a.pdf")
+    assert draw(Value(1)).save(tmp_path / "a.svg").exists()
 
 
 def test_plots_do_without_pygraphviz(tmp_path):

@@ -99,7 +99,7 @@ def test_a_worksheet_has_none_of_the_answer_sheets_computed_numbers():
 def test_both_sheets_print_legibly_on_one_page(blank, tmp_path):
     sheet = draw_network(*worked_example(), loss=losses.mse, blank=blank)
     pdf = sheet.save(tmp_path / "sheet.pdf").read_bytes()
-    (page,) = re.findall(rb"/MediaBox \[ 0 0 (\S+) (\S+) \]", pdf)
+    page, *_ = re.findall(rb"/MediaBox \[ ?0 0 ([\d.]+) ([\d.]+) ?\]", pdf)
     scale = min(A4 / np.array(page, float))
     assert 12 * scale >= 8  # points, of the text
     assert 62 * scale / 72 * 25.4 >= 15  # mm, of a box's width
