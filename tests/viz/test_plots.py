@@ -1,4 +1,5 @@
 import inspect
+import itertools
 import re
 from pathlib import Path
 
@@ -229,6 +230,47 @@ def test_lines_and_text_show_on_a_dark_style(plot):
             colors += [x.get_edgecolor()[0] for x in ax.collections if not getattr(x, "filled", 1)]
             assert all(to_rgb(x.get_bbox_patch().get_fc()) == (0, 0, 0) for x in ax.texts)
         assert colors and min(np.mean(to_rgb(color)) for color in colors) > 0.5
+
+
+# What a protanope and a deuteranope see of linear RGB (Machado, Oliveira and Fernandes, 2009)
+COLOUR_BLINDNESS = [
+    [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+]
+
+
+def colours_of_each_plot(count):
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % count
+    classifier, angles = Layer(2, count, "softmax"), np.arange(count) * 2 * np.pi / count
+    classifier.weight.data = np.c_[np.cos(angles), np.sin(angles)]
+    drawn = plot_boundary(classifier, X, y).collections
+    yield [x.get_facecolor()[0] for x in drawn if getattr(x, "filled", False)]
+    yield [x.get_facecolor()[0] for x in drawn[-count:]]
+    ax = plot_fit(Layer(1, count), X[:, 0], np.eye(count)[y])
+    yield [x.get_facecolor()[0] for x in ax.collections]
+    yield [x.get_color() for x in ax.lines]
+    ax = plt.figure().add_subplot()
+    for _ in range(count):
+        plot_history(History([3, 2, 1]), ax=ax)
+    yield [x.get_color() for x in ax.lines]
+
+
+@pytest.mark.parametrize("eye", COLOUR_BLINDNESS)
+def test_colour_blind_readers_tell_six_classes_or_curves_apart(eye):
+    def distance(*colours):
+        a, b = ((eye @ np.array(to_rgb(x)) ** 2.2).clip(0, 1) ** (1 / 2.2) for x in colours)
+        return np.linalg.norm(a - b)
+
+    assert distance("C0", "C4") < 0.25  # so matplotlib's own colours would fail
+    for colours in colours_of_each_plot(6):
+        assert len(colours) == 6
+        assert min(distance(*pair) for pair in itertools.combinations(colours, 2)) > 0.25
+
+
+def test_a_style_with_colours_of_its_own_decides():
+    with plt.style.context("ggplot"):
+        for colours in colours_of_each_plot(3):
+            assert list(map(to_rgb, colours)) == list(map(to_rgb, ["C0", "C1", "C2"]))
 
 
 @pytest.mark.parametrize("output", ["identity", "sigmoid"])

@@ -13,6 +13,8 @@ else:  # matplotlib loads slowly, and the diagrams do without it
     Axes = Any
 
 GRID = 200  # points along each axis
+# Matthew Petroff's palette for colour-blind readers, which matplotlib has as "petroff10" since 3.10
+SAFE_COLORS = "#3f90da #ffa90e #bd1f01 #94a4a2 #832db6 #a96b59 #e76300 #b9ac70 #717581 #92dadd"
 ours: weakref.WeakSet[Any] = weakref.WeakSet()  # what these plots drew, as the user may draw too
 
 
@@ -27,6 +29,15 @@ def new_axes(ax: Axes | None, width: float = 5.4) -> Axes:
 def ink(ax: Axes) -> Any:
     """The colour for lines: that of the style's text, which shows on its background."""
     return ax.title.get_color()
+
+
+def color(k: int) -> str:
+    """The colour of class or curve number k: that of the user's style, if it has its own."""
+    from matplotlib import rcParams, rcParamsDefault
+
+    if rcParams["axes.prop_cycle"] != rcParamsDefault["axes.prop_cycle"]:
+        return f"C{k}"
+    return SAFE_COLORS.split()[k % 10]  # to a protanope, the default orange and green are one
 
 
 def dot_size(count: int) -> float:

@@ -8,7 +8,7 @@ from ...data.labels import are_class_numbers, class_numbers, distinct_labels, li
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
 from ...value import Array, more_ops
-from .axes import GRID, Axes, ink, new_axes, span_around
+from .axes import GRID, Axes, color, ink, new_axes, span_around
 from .points import Points, predict, read_classified_points, scatter
 
 
@@ -62,7 +62,7 @@ class Plane:
         """Shade where each class has the highest score."""
         for k in np.unique(scores.argmax(axis=1)):
             lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1, initial=-1e300)
-            self.shade(lead, [-1e-300, np.inf], colors=f"C{k}")
+            self.shade(lead, [-1e-300, np.inf], colors=color(k))
             self.lines(lead)
 
     def show_network(self, model: Module, classes: Array) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...training import History
-from .axes import Axes, add_legend, name_axes, new_axes, ours
+from .axes import Axes, add_legend, color, name_axes, new_axes, ours
 
 LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
 
@@ -24,7 +24,9 @@ def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -
     marker = "o" if len(history.loss) < 20 else ""
 
     def plot(curve: list[float], style: str, name: str) -> list[Any]:
-        return ax.plot(range(1, len(curve) + 1), curve, style + marker, color=f"C{run}", label=name)
+        return ax.plot(
+            range(1, len(curve) + 1), curve, style + marker, color=color(run), label=name
+        )
 
     lines = plot(history.loss, "-", label or "training")
     if len(history.val_loss):

@@ -7,7 +7,7 @@ import numpy as np
 from ...data.schema import check_one_label_per_row, known_columns, read_examples
 from ...data.tables import as_rows, column_names
 from ...value import Array
-from .axes import Axes, add_legend, dot_size, name_axes
+from .axes import Axes, add_legend, color, dot_size, name_axes
 
 MARKERS = "o^sDvPX*<>p"  # so that classes differ in more than their colour
 MAX_CLASSES = 30
@@ -55,7 +55,7 @@ def scatter(ax: Axes, points: Points, classes: Array) -> None:
     for k, label in enumerate(classes):
         across, up = points.rows[points.labels == label].T
         if len(up):
-            look: dict[str, Any] = {"color": f"C{k}", "marker": MARKERS[k % len(MARKERS)], **rim}
+            look: dict[str, Any] = {"color": color(k), "marker": MARKERS[k % len(MARKERS)], **rim}
             dots.append(ax.scatter(across, up, size, label=str(label), **look))
     name_axes(ax, *points.columns)
     add_legend(ax, dots, markerscale=(40 / size) ** 0.5, handletextpad=0, **BESIDE)

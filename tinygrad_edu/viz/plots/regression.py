@@ -9,7 +9,7 @@ from ...data.outputs import evaluate
 from ...data.tables import column_names
 from ...nn import Module
 from ...value import Array
-from .axes import Axes, add_legend, dot_size, ink, name_axes, new_axes, span_around
+from .axes import Axes, add_legend, color, dot_size, ink, name_axes, new_axes, span_around
 from .points import predict, read_points
 
 MAX_TARGETS = 10
@@ -41,8 +41,8 @@ def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
         drawn = _draw_dots(ax, np.broadcast_to(rows, truth.shape), truth, names)
         x = span_around(rows, 0.03, ax.get_xscale())
         for k, curve in enumerate(_outputs(model, x[:, None], X).T):
-            color = ink(ax) if len(names) == 1 else f"C{k}"
-            drawn += ax.plot(x, curve, color=color, label="predicted")
+            shade = ink(ax) if len(names) == 1 else color(k)
+            drawn += ax.plot(x, curve, color=shade, label="predicted")
         name_axes(ax, columns[0], subject)
     else:
         drawn, ends = _draw_dots(ax, truth, predicted, names), [truth.min(), truth.max()]
@@ -56,7 +56,7 @@ def _draw_dots(ax: Axes, across: Array, up: Array, names: list[str]) -> list[Any
     """A colour of dots for each target, which is a column of both arrays."""
     style: dict[str, Any] = {"s": min(dot_size(len(up)), 30), "alpha": 0.6, "linewidths": 0}
     return [
-        ax.scatter(across[:, k], up[:, k], color=f"C{k}", label=name, **style)
+        ax.scatter(across[:, k], up[:, k], color=color(k), label=name, **style)
         for k, name in enumerate(names)
     ]
 
