@@ -253,6 +253,7 @@ def test_each_term_is_defined_on_the_first_slide_that_uses_it():
         "target": "A target is what an output should be",
         "std": "Standardize gives a column of the data the mean 0",
         "tanh": "Its activation, here tanh, is the function",
+        "tanh(z)": "tanh(z) = (exp(z) − exp(−z)) / (exp(z) + exp(−z))",
         "loss": "The loss says how wrong the outputs are. It is the cross-entropy",
         "δ": "δ (delta) is ∂loss/∂z",
         "rate": "The rate is how far",
@@ -282,3 +283,17 @@ def test_the_legend_explains_only_lines_that_are_drawn():
     model = Sequential(Standardize(np.eye(5)), MLP([5, 5, 3], seed=0))
     assert "positive weight" in draw_network(model).digraph.source
     assert "positive weight" not in draw_network(model, np.ones(5), [0, 0, 1]).digraph.source
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "slopes"),
+    [
+        (net(output="sigmoid", outputs=1), 1, ["(y − target) / (y × (1 − y))", "is y × (1 − y)."]),
+        (net(output="softmax"), 1, ["−1 / p", "p × (target − y)"]),
+    ],
+)
+def test_slopes_that_cancel_are_both_shown(model, target, slopes):
+    page = slides(walkthrough_network(model, X, target))
+    _, remark, rule = next(slide for slide in page if slide[0].startswith("δ of y1"))
+    assert all(slope in remark for slope in slopes) and remark.endswith("cancels:")
+    assert rule.startswith("δ = y1 − target")

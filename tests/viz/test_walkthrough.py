@@ -93,3 +93,8 @@ def test_a_users_op_is_worked_out_too():
     lines = slides(walkthrough(cube(Value(2, "x"))))
     assert lines[1][1] == "v1 = x^{3}(2) = 8"
     assert lines[-1][1] == "∂v1/∂x = 3 × x² = 3 × 2² = 12"
+
+
+def test_an_activation_is_defined_where_it_is_computed():
+    steps = re.findall("<h2>.*", walkthrough(Value(2).sigmoid().relu()).html)
+    assert "sigmoid(z) = 1 / (1 + exp(−z))" in steps[1] and "relu(z) = max(0, z)" in steps[2]

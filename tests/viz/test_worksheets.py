@@ -1,14 +1,27 @@
 """`blank=True`: what is given stays, and each answer is a box."""
 
+import functools
 import re
 
 import numpy as np
 import pytest
-from reading import boxes, parts, worked_example, xor_loss
+from reading import boxes, parts, slides, worked_example, xor_loss
+from solving import Sheet, last_number, solve_graph, solve_network
 
-from tinygrad_edu import MLP, Sequential, Standardize, Value, losses
+from tinygrad_edu import (
+    MLP,
+    SGD,
+    Perceptron,
+    Sequential,
+    Standardize,
+    Value,
+    datasets,
+    losses,
+    no_grad,
+)
 from tinygrad_edu.engine import Node
-from tinygrad_edu.viz import draw, draw_network
+from tinygrad_edu.value import ACTIVATIONS
+from tinygrad_edu.viz import draw, draw_network, walkthrough_network
 from tinygrad_edu.viz.labels import BOX
 
 A4 = np.array([842, 595]) - 2 * 28  # points, on its side and within margins of 1 cm
@@ -21,9 +34,10 @@ def count_boxes(diagram):
 def test_a_graph_keeps_its_inputs_and_ops():
     a, b = Value(3, "a"), Value([0.7, 1.5], "b")
     y = ((a * b).sum() - 4).tanh()
-    assert count_boxes(draw(y, blank=True)) == 5 + 4  # values and local derivatives
+    before = draw(y, blank=True)
     y.backward()
     sheet = draw(y, blank=True)
+    assert sheet.digraph.source == before.digraph.source
     assert boxes(sheet) == {
         "a": ["3", "grad"],
         "b": ["shape (2,)", "0.7", "1.5", "grad"],
@@ -33,7 +47,7 @@ def test_a_graph_keeps_its_inputs_and_ops():
         "v3 = v2 − 4": ["grad"],
         "v4 = tanh(v3)": ["grad"],
     }
-    assert count_boxes(sheet) == 5 + 4 + 8
+    assert count_boxes(sheet) == 5 + 4 + 8  # values, local derivatives and gradients
     edges = [lines for _, lines in parts(sheet, "edge")]
     assert edges == [["× b", "summed"], ["× a", "="], ["×"], ["×"], [], ["× (1 − v4²)", "="]]
     assert boxes(draw(y))["v2 = sum(v1)"][0] == "6.6"
@@ -50,15 +64,114 @@ def test_another_engines_graph_makes_a_worksheet_too():
     ]
 
 
-def test_a_node_whose_inputs_are_left_out_is_given():
-    y = Value(1)
-    for _ in range(100):
-        y = -y
-    assert [lines[1:] for _, lines in parts(draw(y, max_nodes=2, blank=True), "node")] == [
-        ["-1"],
-        [],
-        [],
-    ]
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: draw(sum(map(Value, range(40))), blank=True), r"max_nodes=60"),
+        (lambda: draw(Value(np.ones(9)).sum(), blank=True), "array is too large"),
+        (lambda: draw(Value(np.ones((7, 4))).sum(), blank=True), "array is too large"),
+        (lambda: draw_network(MLP([3, 5, 3]), [1, 2, 3], blank=True), "weights of layer 1"),
+        (lambda: draw_network(MLP([1, 11, 1]), [1], 1, blank=True), "max_neurons=10"),
+        (lambda: draw_network(MLP([1] * 8), [1], 1, blank=True), "max_layers=5"),
+        (lambda: draw_network(MLP([2, 2]), blank=True), "got no x"),
+    ],
+)
+def test_a_worksheet_that_would_lack_a_given_is_refused(make, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        make()
+
+
+def check_against_the_key(solve, make):
+    """Every box is solved, and each answer has the key's digits."""
+    diagram = make(blank=True)
+    sheet, key = Sheet(diagram), Sheet(make())
+    answers = solve(sheet)
+    assert sum(map(len, answers.values())) == count_boxes(diagram)
+    for part, numbers in answers.items():
+        printed = [last_number(x) for x in key.texts[part][-len(numbers) :]]
+        assert [float(f"{x:.{sheet.digits}g}") for x in numbers] == printed, part
+
+
+def check_network(*args, **keywords):
+    check_against_the_key(solve_network, functools.partial(draw_network, *args, **keywords))
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_a_student_solves_the_sheet_of_each_activation(activation):
+    for seed in range(3):
+        model = MLP([2, 3, 2], activation, activation, seed=seed)
+        check_network(model, [0.7, -1 / 3], [0, 1], loss=losses.mse)
+        check_network(model, [0.7, -1 / 3])
+
+
+@pytest.mark.parametrize(
+    ("output", "target", "loss"),
+    [
+        ("identity", [1 / 7], None),
+        ("identity", [1, -2, 3], losses.mse),
+        ("sigmoid", [0], None),
+        ("sigmoid", [1, 0, 0.3], None),
+        ("sigmoid", [1, 0, 0.3], losses.binary_cross_entropy),
+        ("identity", [1, 0], losses.binary_cross_entropy_with_logits),
+        ("softmax", [0, 0, 1], None),
+        ("softmax", 1, losses.cross_entropy),
+        ("identity", 2, losses.cross_entropy),
+    ],
+)
+def test_a_student_solves_the_sheet_of_each_loss(output, target, loss):
+    width = len(target) if isinstance(target, list) else 3
+    for seed in range(3):
+        model = MLP([3, 4, 2, width], "relu", output, seed=seed)
+        check_network(model, [1, 0.5, -2], target, loss=loss)
+
+
+@pytest.mark.parametrize("start", [2018, 1.7e9])
+def test_a_student_solves_a_sheet_that_standardizes_years_or_seconds(start):
+    X = np.c_[start + np.array([0, 2, 5]), [3, 4, 9]]
+    model = Sequential(Standardize(X), MLP([2, 2, 1], output="sigmoid", seed=0))
+    check_network(model, X[1], 1)
+    check_network(model, X[1])
+    _, mean, std = Sheet(draw_network(model, X[1])).texts["under1_0"]
+    assert mean.startswith("mean ") and std == "std 2.05"
+    assert last_number(mean) - start == pytest.approx(7 / 3, abs=0.01)
+
+
+def test_a_student_solves_the_sheet_of_a_model_that_is_all_but_right():
+    model = MLP([2, 2, 1], seed=0)
+    check_network(model, [1, 2], model.predict([1, 2]).round(7))
+
+
+@pytest.mark.filterwarnings("ignore:Training rows")
+@pytest.mark.parametrize("fires_at_zero", [False, True])
+def test_a_student_solves_a_perceptrons_sheet_on_its_boundary(fires_at_zero):
+    unit = Perceptron(1, fires_at_zero=fires_at_zero).fit(*datasets.gate("or"))
+    for x in [0, 0], [0, 1]:
+        check_network(unit, x)
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu", "gelu", "softplus"])
+def test_a_student_solves_the_sheet_of_a_graph(activation):
+    for numbers in np.random.default_rng(0).normal(size=(5, 3)):
+        w, x, b = map(Value, numbers, "wxb")
+        loss = (getattr(w * x + b, activation)() - 1) ** 2 + w / x
+        loss.backward()
+        SGD([w], 1).step()  # which the sheet must not see
+        with no_grad():
+            check_against_the_key(solve_graph, functools.partial(draw, loss))
+
+
+def test_round_numbers_stay_round_and_others_get_only_the_digits_they_need():
+    sheet = Sheet(draw_network(MLP([2, 2, 1], "relu", "sigmoid", seed=1), [1, 0.5], 1, blank=True))
+    assert sheet.texts["n0_1"] + sheet.texts["w1_0_1"] == ["0.5", "1.56045", "grad"]
+
+
+def test_the_sheet_has_the_words_of_the_walkthrough():
+    model, x, target = worked_example()
+    lines = [line for slide in slides(walkthrough_network(model, x, target)) for line in slide]
+    rows = Sheet(draw_network(model, x, target, blank=True)).rows
+    formulas = [" = ".join(pair) for row in rows for pair in row.items()]
+    assert len(formulas) == 13
+    assert all(any(line.startswith(formula) for line in lines) for formula in formulas)
 
 
 def test_mazurs_worksheet_has_a_box_for_each_answer():
@@ -76,10 +189,12 @@ def test_mazurs_worksheet_has_a_box_for_each_answer():
     assert "mean squared error" in sheet.digraph.source
 
 
-@pytest.mark.parametrize("sizes", [[2, 2, 2], [6, 12, 3]])
+@pytest.mark.parametrize("sizes", [[2, 2, 2], [3, 4, 3]])
 def test_two_samples_give_worksheets_that_differ_only_in_the_sample(sizes):
     """So no answer is left in a tooltip, a colour, a width or a size."""
-    model = Sequential(Standardize(np.eye(sizes[0])), MLP(sizes, seed=0))
+    model = Sequential(Standardize([[0] * sizes[0], [10] * sizes[0]]), MLP(sizes, seed=0))
+    for p in model.parameters():
+        p.data = p.data.round(1)
     sheets = []
     for x, target in (7, 1), (8, 9):
         sheet = draw_network(model, [x] * sizes[0], [target] * sizes[-1], blank=True)._repr_svg_()

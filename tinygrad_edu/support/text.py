@@ -47,12 +47,12 @@ def corner(x: Any, most: int = 8) -> Any:
     return matrix[:rows, :columns]
 
 
-def grid(x: Any, most: int = 8) -> list[list[str]]:
+def grid(x: Any, most: int = 8, digits: int = 3) -> list[list[str]]:
     """The `corner` of an array as rows of text, with dots where it is cut."""
     if not np.size(x):
         return [["empty"]]
     shown, (height, width) = corner(x, most), as_matrix(x).shape
-    rows = [[number(cell, 3) for cell in row] for row in shown]
+    rows = [[number(cell, digits) for cell in row] for row in shown]
     if shown.shape[0] < height:
         rows.append(["⋮"] * shown.shape[1])
     if shown.shape[1] < width:

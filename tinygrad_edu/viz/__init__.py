@@ -2,8 +2,7 @@
 
 from .graph.picture import draw
 from .graph.slides import walkthrough
-from .network.picture import draw_network
-from .network.slides import walkthrough_network
+from .network.picture import draw_network, walkthrough_network
 from .plots.animation import animate
 from .plots.boundary import plot_boundary
 from .plots.hidden import plot_hidden

@@ -3,6 +3,7 @@
 import functools
 import html
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 
@@ -41,6 +42,11 @@ def text(words: str, role: str = "plain") -> str:
     if role in BOLD:
         safe = f"<b>{safe}</b>"
     return f'<td port="{role}"><font color="{COLORS.get(role, INK)}">{safe}</font></td>'
+
+
+def paragraph(words: str, role: str = "plain") -> list[str]:
+    """A cell for each line of a text that may be long."""
+    return [text(line, role) for line in textwrap.wrap(words, MAX_LABEL)]
 
 
 def table(rows: Iterable[Iterable[str]]) -> str:

@@ -11,7 +11,8 @@ from ...support.text import preview
 from ...teaching.notation import title
 from ...teaching.steps import check_value, trace
 from ...value import Value, dense
-from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, line, page, reveal
+from ..page.page import HIDE_ANSWERS, Body, Line, Slide, Walkthrough, define, page, reveal
+from ..terms import definitions
 from . import words
 from .picture import Rows, gradient_rows, graph_diagram
 from .view import MAX_NODES, View
@@ -31,7 +32,7 @@ def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -
 
 
 def _forward(view: View) -> Iterator[Slide]:
-    advice = line(
+    advice = Line(
         "Each step computes one node. Click a node to go to its steps, "
         "and a cell of a result to see what made it."
     )
@@ -40,6 +41,7 @@ def _forward(view: View) -> Iterator[Slide]:
     for node, name in view.ids.items():
         if node.inputs:
             heading, body = title(node, view.names), words.forward(view, node)
+            body += map(define, definitions(node.op))
             uses = [f"#{view.ids[x]}, #{name}_{i}" for i, x in view.edges[node].items()]
             style = reveal(f"#{name}", ".value") + f"#{name} {{ opacity: 1 }}"
             yield Slide("Forward", heading, body, [f"#{name}"], uses, style)
@@ -52,7 +54,7 @@ def _backward(view: View, seed: Any, widest: dict[Value, Rows]) -> Iterator[Slid
     paths = collections.Counter([*(step.input for step in steps), *unlisted])  # still to come
     so_far: dict[Value, Numbers] = {}
 
-    def slide(heading: str, body: list[str], node: Value, gradient: Numbers) -> Slide:
+    def slide(heading: str, body: Body, node: Value, gradient: Numbers) -> Slide:
         """A slide that leaves this gradient in the node's box."""
         box, rows = f"#{view.ids[node]}", gradient_rows(node, gradient)
         so_far[node] = gradient

@@ -12,7 +12,10 @@ Point = tuple[float, float]
 # the width of a crowded layer, whose lines must not be so steep that they cross the δs
 FORWARD = 54, 86, 80, 24, 240
 BACKWARD = 70, 116, 108, 40, 430
-WORKSHEET = 106, 172, 120, 50, 480
+WORKSHEET = 106, 172, 96, 50, 480
+DIGIT_WIDTH = 5  # by which that room grows for each digit of a worksheet's weights
+LEAST_TAGS_ACROSS = 3  # or a connection's numbers would touch a neuron
+STANDARDIZE_ACROSS, STANDARDIZE_DOWN = 160, 112  # with the room for its mean and std
 
 
 class Layout:
@@ -37,14 +40,18 @@ class Layout:
 
         sizes = FORWARD if run.loss is None else BACKWARD
         self.diameter, self.down, tag_width, tag_height, wide = WORKSHEET if blank else sizes
+        tag_width += DIGIT_WIDTH * run.given_digits
         self.x = {0: 0}
         for before, c in itertools.pairwise(columns):
             across = wide
             if run.columns[c].z is None:
-                across = 160
+                across, self.down = STANDARDIZE_ACROSS, max(self.down, STANDARDIZE_DOWN)
             elif self.has_room(c):
                 tags = self._narrow(c) + 1  # that go between two rows
-                across, self.down = max(240, tags * tag_width), max(self.down, tags * tag_height)
+                across = max(tags, LEAST_TAGS_ACROSS) * tag_width
+                self.down = max(self.down, tags * tag_height)
+            elif blank:
+                self.notice += f" No room for the weights of {run.columns[c].heading[0]}."
             self.x[c] = self.x[before] + across
 
     def sources(self, c: int) -> list[int]:

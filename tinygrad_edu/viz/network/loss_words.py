@@ -1,11 +1,11 @@
 """The built-in losses of one sample, written out. Of any other, only the results show."""
 
-from ...data.outputs import activate
+from ...data.outputs import PROBABILITIES, activate
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
-from ..page.page import line
+from ..page.page import Body, Line
+from ..terms import LOSS, LOSSES, definitions
 from .run import Run
-from .terms import LOSS, LOSSES
 
 # A loss is made of one term for each output. In a term, {0} is the output and {1} its target.
 SQUARE = "({0} − {1})²"
@@ -35,9 +35,10 @@ class LossWords:
             self.names = [f"p{j + 1}" for j in range(len(last.names))]
             self.compared = activate(APPLIES[self.kind], last.outputs)
             words = f"This loss first makes probabilities: p = {APPLIES[self.kind]}(y)"
-            self.remarks.append(line(words, f"≈ {preview(self.compared, 60)}"))
+            self.remarks.append(Line(words, f"≈ {preview(self.compared, 60)}"))
+            self.remarks += map(Line, definitions(PROBABILITIES[APPLIES[self.kind]]))
 
-    def value(self) -> list[str]:
+    def value(self) -> Body:
         """The lines that lead from the outputs to the loss."""
         terms, result = {}, self.run.loss.item()
         for j, target in enumerate(self.run.targets):
@@ -46,15 +47,15 @@ class LossWords:
         if self.kind and len(terms) <= MAX_TERMS:
             return [*self.remarks, self._mean("loss", terms, result)]
         words = f"loss = {self.kind or 'your function'} of the outputs and the targets"
-        return [*self.remarks, line(words, equals(result))]
+        return [*self.remarks, Line(words, equals(result))]
 
-    def slope(self, name: str, j: int, result: float) -> str:
+    def slope(self, name: str, j: int, result: float) -> Line:
         """The line for the gradient that the loss passes to output j, or straight to its sum."""
         if self.kind:
             return self._mean(name, {j: SLOPES[self.kind]}, result)
-        return line(f"{name}, through your loss,", equals(result))
+        return Line(f"{name}, through your loss,", equals(result))
 
-    def _mean(self, name: str, terms: dict[int, str], result: float) -> str:
+    def _mean(self, name: str, terms: dict[int, str], result: float) -> Line:
         def written(words: list[str]) -> str:
             """With two words for each term: the output's, and the target's."""
             filled = map(str.format, terms.values(), words[::2], words[1::2])
@@ -63,6 +64,6 @@ class LossWords:
 
         formula = written([x for j in terms for x in (self.names[j], "target")])
         numbers = [x for j in terms for x in (self.compared[j], self.run.targets[j])]
-        return line(
+        return Line(
             f"{name} = {formula}", worked(written(slots(len(numbers))), None, numbers, result)
         )

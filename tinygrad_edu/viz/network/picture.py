@@ -1,11 +1,12 @@
-"""The textbook picture of a network: circles and connections."""
+"""The textbook picture of a network: circles and connections, still or step by step."""
 
 import itertools
 from typing import Any
 
 import numpy as np
 
-from ...support.text import counted, number
+from ...support.checks import check_rate
+from ...support.text import counted, number, preview
 from ...training import Loss
 from ..diagram import Diagram
 from ..labels import (
@@ -17,18 +18,24 @@ from ..labels import (
     PALE_YELLOW,
     VERMILION,
     label,
+    paragraph,
     text,
     width,
 )
+from ..page.page import Line, Walkthrough, page
+from ..worksheet import check_complete, digits_to_give
 from .layout import Layout, Point
 from .loss_words import LossWords
 from .run import Run
-from .texts import inside, on_connection, under
+from .slides import first_pass, training_step
+from .texts import inside, on_connection, short, under
 
 ROUNDED = {"shape": "box", "style": "filled,rounded"}
 TAG = ROUNDED | {"color": "#b8c1ca", "margin": "0.08,0.02", "height": "0"}
+HALF_LINE, HEADING_HEIGHT = 8, 66  # points
 
 
+@np.errstate(all="ignore")
 def draw_network(
     model: Any,
     x: Any = None,
@@ -38,20 +45,69 @@ def draw_network(
     max_neurons: int = 10,
     max_layers: int = 5,
     blank: bool = False,
+    title: str = "",
 ) -> Diagram:
     """Draw a network or a Perceptron, and for one sample `x` what each neuron outputs.
 
     With a `target` it shows the backward pass too: each neuron's sum and δ, and each weight's
     gradient, for the loss that `fit` would choose or for `loss`. No `.grad` is touched.
     It draws at most `max_neurons` of each layer and `max_layers` layers, and says what it
-    left out. Small layers have their numbers written on the connections. `blank=True` makes a
-    worksheet, with an empty box for each number that is to be computed.
+    left out. Small layers have their numbers written on the connections. `title` goes above it.
+
+    `blank=True` makes a worksheet, with the formulas and an empty box for each number that is to
+    be computed. Its key is the same call without `blank`.
     """
     run = Run(model, x, target, loss)
+    instructions = []
+    if blank:
+        if x is None:
+            raise TypeError("Expected a sample for a worksheet, got no x. Pass one row of X.")
+        check_complete(Layout(run, max_neurons, max_layers, blank).notice)
+        run.given_digits = digits_to_give(run.columns[-1].output if target is None else run.loss)
+        instructions = _instructions(run, Layout(run, 1, max_layers))
     layout = Layout(run, max_neurons, max_layers, blank)
-    picture = Picture(run, layout, "worksheet" if blank else "still")
-    picture.diagram.finish(list(picture.legend), layout.notice, blank)
+    picture = Picture(run, layout, "worksheet" if blank else "still", title)
+    picture.diagram.finish([*picture.legend, *instructions], layout.notice, blank)
     return picture.diagram
+
+
+def _instructions(run: Run, one_per_layer: Layout) -> list[str]:
+    """The formulas on the walkthrough's slides, without their numbers."""
+    task = (
+        f"Fill in the boxes, to {run.digits} significant digits. Round nothing on the way. "
+        "These formulas are for one neuron of each layer, and the others go alike."
+    )
+    lines = [text(""), text(task, "name")]
+    for slide in first_pass(run, one_per_layer):
+        formulas = [x.formula for x in slide.body if isinstance(x, Line) and "=" in x.formula]
+        lines += paragraph("; ".join(formulas))
+    return lines
+
+
+@np.errstate(all="ignore")
+def walkthrough_network(
+    model: Any,
+    x: Any,
+    target: Any,
+    *,
+    loss: Loss | None = None,
+    lr: float = 0.1,
+    max_neurons: int = 10,
+    max_layers: int = 5,
+) -> Walkthrough:
+    """Step through one training step on the sample `x`, with all its arithmetic written out.
+
+    It goes forward to the loss, back to each neuron's δ and each weight's gradient, moves the
+    weights at the rate `lr`, and goes forward again. The model and its `.grad` stay as they
+    are. The other arguments are those of `draw_network`.
+    """
+    if x is None or target is None:
+        raise TypeError("Expected a sample and its target, got None. Pass one row of X and of y.")
+    lr, run = check_rate("lr", lr), Run(model, x, target, loss)
+    layout = Layout(run, max_neurons, max_layers)
+    title = f"One training step for x = {preview(run.columns[0].outputs)}"
+    diagram = Picture(run, layout, "page").diagram
+    return page(title, diagram, layout.notice, training_step(run, layout, lr))
 
 
 class Picture:
@@ -62,9 +118,10 @@ class Picture:
     and column1, and the last two in into1_0 and from0_2. The loss counts as a further column.
     """
 
-    def __init__(self, run: Run, layout: Layout, use: str) -> None:
+    def __init__(self, run: Run, layout: Layout, use: str, title: str = "") -> None:
         self.run, self.layout, self.use, self.backward = run, layout, use, run.loss is not None
         self.legend: dict[str, None] = {}  # its lines, each once
+        self.top = max(layout.place(c, 0)[1] for c in layout.shown) + layout.diameter / 2
         self.diagram = Diagram("neato", inputscale="72", splines="line", outputorder="edgesfirst")
         self.graph = self.diagram.digraph
         self.graph.graph_attr["class"] = "network"
@@ -75,6 +132,10 @@ class Picture:
         for c in layout.shown:
             self._column(c)
         self._classes_and_loss()
+        if title:
+            cells = paragraph(title, "name")
+            place = layout.x[layout.last] / 2, self.top + HEADING_HEIGHT + HALF_LINE * len(cells)
+            self._node("title", "", place, *cells)
 
     def _node(self, name: str, groups: str, where: Point, *cells: str, **look: str) -> None:
         look |= {"class": groups, "pos": "{:g},{:g}!".format(*where)}
@@ -90,8 +151,7 @@ class Picture:
         column, layout = self.run.columns[c], self.layout
         first, *rest = column.heading
         cells = [text(first, "name"), *map(text, rest or [""])]
-        top = max(layout.place(k, 0)[1] for k in layout.shown) + layout.diameter / 2
-        self._node(f"heading{c}", "", (layout.x[c], top + 12 + 8 * len(cells)), *cells)
+        self._node(f"heading{c}", "", (layout.x[c], self.top + 12 + HALF_LINE * len(cells)), *cells)
         for j in layout.shown[c]:
             self._neuron(c, j)
         if hidden := column.output.size - len(layout.shown[c]):
@@ -112,10 +172,10 @@ class Picture:
         cells = [text(words, role) for role, words in inside(run, c, j).items()]
         self._node(f"n{c}_{j}", groups, (x, y), *cells, **look)
 
-        cells = [text(under(run, c, j), "note")]
+        cells = [text(words, "note") for words in under(run, c, j)]
         if column.deltas is not None:
             cells.append(text(f"δ = {number(column.deltas[j])}", "delta"))
-        below = size / 2 + 3 + len(cells) * (11 if self.use == "worksheet" else 8)
+        below = size / 2 + 3 + len(cells) * (11 if self.use == "worksheet" else HALF_LINE)
         self._node(f"under{c}_{j}", groups, (x, y - below), *cells)
         if c == 0 and run.inputs:  # on the left, where a name of any length has room
             name = run.inputs[j]
@@ -173,13 +233,13 @@ class Picture:
         run, layout, c = self.run, self.layout, self.layout.last
         if not (run.classes or self.backward):
             return
-        room = 1.1 * max(map(width, ["target 0.99", *run.classes]))
+        room = 1.1 * max(map(width, [f"target {short(run, 1 / 3)}", *run.classes]))
         x = layout.x[c] + layout.diameter / 2 + 24 + room / 2
         for j in layout.shown[c]:
             groups = f"into{c + 1}_0 from{c}_{j}"
             cells = [text(name, "name") for name in run.classes[j : j + 1]]
             if self.backward:
-                cells.append(text(f"target {number(run.targets[j])}"))
+                cells.append(text(f"target {short(run, run.targets[j])}"))
                 self._edge(f"to_loss{j}", groups, f"target{j}", "loss", tailport="e")
             self._edge(f"to_target{j}", groups, f"n{c}_{j}", f"target{j}")
             self._node(f"target{j}", f"{groups} tag", (x, layout.place(c, j)[1]), *cells, **TAG)

@@ -1,44 +1,29 @@
-"""A page that steps through one training step, on the picture of the network."""
+"""The slides of one training step, on the picture of the network."""
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
-
-from ...support.checks import check_rate
-from ...support.text import number, preview
-from ...training import Loss
-from ..page.page import HIDE_ANSWERS, Slide, Walkthrough, define, line, page, reveal
-from . import terms, words
+from ...support.text import number
+from .. import terms
+from ..page.page import HIDE_ANSWERS, Line, Slide, define, reveal
+from . import words
 from .layout import Layout
 from .loss_words import LossWords
-from .picture import Picture
 from .run import Run
 from .texts import inside, on_connection, under
 
 
-@np.errstate(all="ignore")
-def walkthrough_network(
-    model: Any,
-    x: Any,
-    target: Any,
-    *,
-    loss: Loss | None = None,
-    lr: float = 0.1,
-    max_neurons: int = 10,
-    max_layers: int = 5,
-) -> Walkthrough:
-    """Step through one training step on the sample `x`, with all its arithmetic written out.
+def first_pass(run: Run, layout: Layout) -> list[Slide]:
+    """Forward, and with a loss back again."""
+    slides = [*_forward("Forward", run, layout)]
+    for c in reversed(layout.shown):
+        if run.columns[c].deltas is not None:
+            slides += _backward(run, layout, c)
+    return slides
 
-    It goes forward to the loss, back to each neuron's δ and each weight's gradient, moves the
-    weights at the rate `lr`, and goes forward again. The model and its `.grad` stay as they
-    are. The other arguments are those of `draw_network`.
-    """
-    if x is None or target is None:
-        raise TypeError("Expected a sample and its target, got None. Pass one row of X and of y.")
-    lr, run = check_rate("lr", lr), Run(model, x, target, loss)
-    layout, after = Layout(run, max_neurons, max_layers), run.after_step(lr)
+
+def training_step(run: Run, layout: Layout, lr: float) -> list[Slide]:
+    after = run.after_step(lr)
     weighted = [c for c in layout.shown if run.columns[c].z is not None]
     neurons = [(c, j) for c in weighted for j in layout.shown[c]]
 
@@ -46,20 +31,15 @@ def walkthrough_network(
     start.uses = [f".into{layout.last + 1}_0"]  # the targets, so that the view spans the network
     for c, j in neurons:  # for a reader who comes back from the update
         _set_weights(start, run, layout, c, j)
-    advice = line("The same sample goes through the network once more, to see what has changed.")
+    advice = Line("The same sample goes through the network once more, to see what has changed.")
     again = Slide("Again", "Forward again, with the new weights", [advice], [".column0"])
     start.style += HIDE_ANSWERS
     again.style += HIDE_ANSWERS
-    slides = [start, *_forward("Forward", run, layout)]
-    for c in reversed(weighted):
-        slides += _backward(run, layout, c)
+    slides = [start, *first_pass(run, layout)]
     slides += [_update(run, after, layout, c, j, lr) for c, j in neurons]
     slides += [again, *_forward("Again", after, layout)]
-    slides[-1].body = [*slides[-1].body, *words.verdict(run.loss.item(), after.loss.item())]
-
-    sample, error = preview(run.columns[0].outputs), number(run.loss.item())
-    title = f"One training step for x = {sample}, from the loss {error}"
-    return page(title, Picture(run, layout, "page").diagram, layout.notice, slides)
+    slides[-1].body += words.verdict(run.loss.item(), after.loss.item())
+    return slides
 
 
 def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
@@ -79,6 +59,8 @@ def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
             title = "Softmax turns the sums into probabilities"
             style = "".join(reveal(f"#n{c}_{j}", ".output") for j in neurons)
             yield Slide(phase, title, words.softmax(column, neurons), [f".column{c}"], style=style)
+    if run.loss is None:
+        return
     loss = LossWords(run)
     body = [*loss.value(), define(loss.meaning)]
     uses = [f".into{layout.last + 1}_0, .column{layout.last}"]
@@ -115,7 +97,7 @@ def _update(run: Run, after: Run, layout: Layout, c: int, j: int, lr: float) -> 
 
 def _set_weights(slide: Slide, run: Run, layout: Layout, c: int, j: int) -> None:
     """Let the picture show this run's weights and bias for one neuron, from that slide on."""
-    slide.writes[f"#under{c}_{j} .note"] = [under(run, c, j)]
+    slide.writes[f"#under{c}_{j} .note"] = under(run, c, j)
     for i in layout.sources(c):
         name, weight = f"{c}_{j}_{i}", run.columns[c].weights[j, i]
         slide.writes[f"#w{name} .weight"] = slide.writes[f"#e{name} title"] = [number(weight)]

@@ -8,105 +8,107 @@ from ...engine import backpropagate
 from ...teaching.arithmetic import MAX_TERMS, digits_to_show, equals, slots, sum_of_products, worked
 from ...teaching.notation import worked_op
 from ...teaching.slopes import slopes, worked_slope
-from ...value import dense
-from ..page.page import define, line
-from . import terms
+from ...value import dense, more_ops
+from .. import terms
+from ..page.page import Body, Line, define
 from .loss_words import LossWords
 from .run import Column, Run
 
 
-def task(run: Run) -> list[str]:
+def task(run: Run) -> Body:
     words = f"The right answer is {', '.join(map(str, np.ravel(run.target)))}."
     if len(run.classes) > 1:
         words = f"The right class, with the highest target, is {run.classes[run.targets.argmax()]}."
     return [
-        line(words),
-        line("Click a neuron or a weight to go to its steps."),
+        Line(words),
+        Line("Click a neuron or a weight to go to its steps."),
         define(terms.TARGET),
     ]
 
 
-def standardized(before: Column, column: Column, j: int) -> list[str]:
+def standardized(before: Column, column: Column, j: int) -> Body:
     numbers = before.outputs[j], column.layer.mean[j], column.layer.std[j]
     arithmetic = worked("(«0» − «1») / «2»", None, numbers, column.outputs[j])
     formula = f"{column.names[j]} = ({before.names[j]} − mean) / std"
-    return [line(formula, arithmetic), define(terms.STANDARDIZE)]
+    return [Line(formula, arithmetic), define(terms.STANDARDIZE)]
 
 
-def neuron(before: Column, column: Column, j: int) -> list[str]:
+def neuron(before: Column, column: Column, j: int) -> Body:
     """Its weighted sum, and its output, unless that has to wait for a softmax of all the sums."""
     bias = [] if column.biases is None else [column.biases[j]]
     arithmetic = sum_of_products(column.weights[j], before.outputs, column.sums[j], bias)
-    lines = [line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
+    lines = [Line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
     function, output = column.activation, column.outputs[j]
     if column.layer.activation != "softmax":
         arithmetic = equals(output)
         if _is_one_op(column):
             arithmetic = worked_op(column.output, [column.sums[j]], output)
-        lines.append(line(f"{column.names[j]} = {function}(z)", arithmetic))
+        lines.append(Line(f"{column.names[j]} = {function}(z)", arithmetic))
+        op = more_ops.identity if column.output is column.z else column.output.op
+        lines += map(Line, terms.definitions(op))
     return [*lines, define(terms.ACTIVATION.format(function))]
 
 
-def softmax(column: Column, neurons: list[int]) -> list[str]:
+def softmax(column: Column, neurons: list[int]) -> Body:
     z, total = column.sums, np.exp(column.sums).sum()
     if not 0 < total < np.inf:  # too far out for a calculator
-        return [line(f"{column.names[j]} = softmax(z)", equals(column.outputs[j])) for j in neurons]
+        return [Line(f"{column.names[j]} = softmax(z)", equals(column.outputs[j])) for j in neurons]
     arithmetic = equals(total)
     if len(z) <= MAX_TERMS:
         arithmetic = worked(" + ".join(f"exp({x})" for x in slots(len(z))), None, list(z), total)
-    lines = [line("total = Σ exp(z)", arithmetic)]
+    lines: Body = [Line("total = Σ exp(z)", arithmetic)]
     for j in neurons:
         arithmetic = worked("exp(«0») / «1»", None, [z[j], total], column.outputs[j])
-        lines.append(line(f"{column.names[j]} = exp(z) / total", arithmetic))
+        lines.append(Line(f"{column.names[j]} = exp(z) / total", arithmetic))
     return lines
 
 
-def delta(run: Run, c: int, j: int) -> list[str]:
+def delta(run: Run, c: int, j: int) -> Body:
     """A neuron's δ: what comes back to its output, times the slope of its activation."""
     column = run.columns[c]
     name, result, back = column.names[j], column.deltas[j], run.gradient(column.output)
     if column is run.columns[-1] and column.output not in run.gradients:
-        remark = f"The slopes of the loss and of {column.activation} cancel to this:"
-        return [line(remark), LossWords(run).slope("δ", j, result)]
+        loss = LossWords(run)
+        return [Line(terms.CANCELLING[loss.kind]), loss.slope("δ", j, result)]
     first = _comes_back(run, c, j, back[j])
     if column.layer.activation == "softmax":  # each sum moves all the outputs
         mean = back @ column.outputs
         arithmetic = worked("«0» × («1» − «2»)", None, [column.outputs[j], back[j], mean], result)
         return [
             first,
-            line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean)),
-            line(f"δ = {name} × (∂loss/∂{name} − m)", arithmetic),
+            Line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean)),
+            Line(f"δ = {name} × (∂loss/∂{name} − m)", arithmetic),
         ]
     slope, origin = _slope(column, j)
     if callable(column.layer.activation) and not _agree(back[j] * slope, result):
-        return [first, line("This activation mixes the neurons. Its rule gives δ", equals(result))]
-    lines = [
+        return [first, Line("This activation mixes the neurons. Its rule gives δ", equals(result))]
+    lines: Body = [
         first,
         origin,
-        line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result)),
+        Line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result)),
     ]
     if slope == 0:
-        lines.append(line("Where the activation is flat, no gradient gets through."))
+        lines.append(Line("Where the activation is flat, no gradient gets through."))
     return lines
 
 
-def weight_gradient(before: Column, column: Column, j: int, i: int) -> list[str]:
+def weight_gradient(before: Column, column: Column, j: int, i: int) -> Body:
     delta, x, result = column.deltas[j], before.outputs[i], column.gradients[j, i]
     formula, rest = f"∂loss/∂weight = δ of {column.names[j]} × {before.names[i]}", []
     if not _agree(delta * x, result):
         formula, rest = f"{formula} + the share of its other uses", [result - delta * x]
-    return [line(formula, sum_of_products(delta, x, result, rest)), define(terms.GRADIENT)]
+    return [Line(formula, sum_of_products(delta, x, result, rest)), define(terms.GRADIENT)]
 
 
-def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) -> list[str]:
+def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) -> Body:
     """A line for each of a neuron's weights, and one for its bias."""
 
-    def moved(name: str, was: float, gradient: float, now: float) -> str:
+    def moved(name: str, was: float, gradient: float, now: float) -> Line:
         digits = digits_to_show(now - was, now)
-        return line(name, worked("«0» − «1» × «2»", None, (was, lr, gradient), now, digits))
+        return Line(name, worked("«0» − «1» × «2»", None, (was, lr, gradient), now, digits))
 
     old, new = run.columns[c], after.columns[c]
-    lines = [line("Its weights are frozen, and stay as they are.")]
+    lines = [Line("Its weights are frozen, and stay as they are.")]
     if old.gradients is not None:
         numbers = np.c_[old.weights[j], old.gradients[j], new.weights[j]]
         lines = [moved(f"weight from {run.columns[c - 1].names[i]}", *numbers[i]) for i in sources]
@@ -115,7 +117,7 @@ def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) 
     return [*lines, define(terms.RATE)]
 
 
-def verdict(old: float, new: float) -> list[str]:
+def verdict(old: float, new: float) -> Body:
     """What the step has done to the loss."""
     words = "The step was too long for this sample: try a lower rate."
     if not np.isfinite(old):
@@ -126,24 +128,24 @@ def verdict(old: float, new: float) -> list[str]:
         words = "The step has not changed the loss."
     digits = digits_to_show(new - old, old)
     return [
-        line("loss before", equals(old, digits)),
-        line("loss now", equals(new, digits)),
-        line(words),
+        Line("loss before", equals(old, digits)),
+        Line("loss now", equals(new, digits)),
+        Line(words),
     ]
 
 
-def _comes_back(run: Run, c: int, j: int, result: float) -> str:
+def _comes_back(run: Run, c: int, j: int, result: float) -> Line:
     name = f"∂loss/∂{run.columns[c].names[j]}"
     if c + 1 == len(run.columns):
         return LossWords(run).slope(name, j, result)
     after = run.columns[c + 1]
     if after.z is None:
-        return line(f"{name} = ∂loss/∂{after.names[j]} / std", equals(result))
+        return Line(f"{name} = ∂loss/∂{after.names[j]} / std", equals(result))
     arithmetic = sum_of_products(after.weights[:, j], after.deltas, result)
-    return line(f"{name} = Σ weight × next δ", arithmetic)
+    return Line(f"{name} = Σ weight × next δ", arithmetic)
 
 
-def _slope(column: Column, j: int) -> tuple[Any, str]:
+def _slope(column: Column, j: int) -> tuple[float, Line]:
     """The slope of a neuron's activation, and the line that says where it comes from."""
     a, z = column.output, column.z
     passed_back = backpropagate(a, np.ones(a.shape, a.dtype)).get(z, np.zeros(z.shape))
@@ -153,7 +155,7 @@ def _slope(column: Column, j: int) -> tuple[Any, str]:
         formula = slopes(a, {a: column.names[j], z: "z"})[0].formula
         words += f" = {formula}" if formula else ""
         arithmetic = worked_slope(a, 0, slope, (0, j)[-a.ndim :])
-    return slope, line(words, arithmetic)
+    return slope, Line(words, arithmetic)
 
 
 def _agree(a: float, b: float) -> Any:

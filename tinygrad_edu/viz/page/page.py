@@ -17,12 +17,26 @@ HIDE_ANSWERS = "#picture :is(.value, .output, .gradient, .delta, .rule) { visibi
 
 
 @dataclass
+class Line:
+    """A formula or a remark, and in bold the numbers that follow it."""
+
+    formula: str
+    arithmetic: str = ""
+
+    def __str__(self) -> str:
+        return f"<p><span>{escape(self.formula)}</span> <b>{html.escape(self.arithmetic)}</b></p>"
+
+
+Body = list[Line | str]  # a str is HTML
+
+
+@dataclass
 class Slide:
     """One step. It names the parts of the picture by CSS selectors."""
 
     phase: str
     title: str
-    body: Sequence[str]  # pieces of HTML, as from `line`
+    body: Body
     about: Sequence[str]  # a click on one of these leads here. The first is always kept in view
     uses: Sequence[str] = ()  # highlighted along with those
     style: str = ""  # CSS that holds from this slide on
@@ -32,11 +46,6 @@ class Slide:
 def reveal(part: str, roles: str) -> str:
     """CSS that shows the texts with these roles, in a part of the picture."""
     return f"{part} :is({roles}) {{ visibility: inherit }}"
-
-
-def line(formula: str, arithmetic: str = "") -> str:
-    """A formula or a remark, and in bold the numbers that follow it."""
-    return f"<p><span>{escape(formula)}</span> <b>{html.escape(arithmetic)}</b></p>"
 
 
 def define(words: str) -> str:
@@ -96,5 +105,5 @@ def page(title: str, diagram: Diagram, notice: str, slides: Sequence[Slide]) -> 
 def _item(slide: Slide) -> str:
     writes = {part: [(x, width(x)) for x in texts] for part, texts in slide.writes.items()}
     data = vars(slide) | {"writes": writes, "body": None}  # the script needs all but the body
-    content = f"<h2>{escape(slide.title)}</h2>{''.join(slide.body)}"
+    content = f"<h2>{escape(slide.title)}</h2>{''.join(map(str, slide.body))}"
     return f'<li data-slide="{html.escape(json.dumps(data))}">{content}</li>'
