@@ -135,13 +135,11 @@ def test_a_dot_file_looks_the_same_through_the_dot_program(tmp_path):
 
 @pytest.mark.parametrize(("make", "name"), [(draw, "old.svg"), (walkthrough, "old.html")])
 def test_a_write_that_fails_keeps_the_old_file(make, name, tmp_path, monkeypatch):
-    def half_written(file, content):
-        with file.open("wb") as opened:
-            opened.write(content[:10])
+    def full_disk(file):
         raise OSError(28, "No space left on device")
 
     (tmp_path / name).write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", half_written)
+    monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
         make(Value(1) * 2).save(tmp_path / name)
     assert (tmp_path / name).read_text() == "old"
