@@ -135,7 +135,7 @@ def test_the_inner_model_knows_the_columns_and_the_labels():
 
 
 def test_dates_as_labels():
-    days = np.datetime64("2024-01-01") + Y
+    days = np.datetime64("2024-01-01") + Y * np.timedelta64(1, "D")
     for kind in MLPClassifier, neural_network.MLPClassifier:
         fitted = kind(learning_rate_init=0.01, random_state=0).fit(X, days)
         assert np.mean(fitted.predict(X) == days) > 0.9

@@ -4,6 +4,7 @@ import inspect
 import math
 import operator
 import re
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -180,6 +181,10 @@ def test_habits_that_leave_the_graph():
     assert (x.argmax(), x.argmin(1).tolist(), x.tolist()) == (1, [0, 1], [[1, 7], [5, 2]])
     assert round(Value(2 / 3), 3) == 0.667 and type(round(Value(2 / 3), 3)) is float
     with pytest.raises(TypeError, match=r'f"{loss:.2f}"'):
+        float(Value(1))
+    # From 3.15 on, Python's % puts its own words in place of any TypeError that float() gives.
+    words = r'f"{loss:.2f}"' if sys.version_info < (3, 15) else "%f requires a real number"
+    with pytest.raises(TypeError, match=words):
         operator.mod("%.2f", Value(1))
 
 
