@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeClassifier
 
 from tinygrad_edu import MLP, datasets, fit
 from tinygrad_edu.viz import plot_boundary, plot_fit
@@ -45,7 +46,7 @@ def test_columns_without_names_count_by_position():
 
 def test_a_plot_hands_the_names_to_another_librarys_model():
     """Without them scikit-learn warns, which is an error in these tests."""
-    ax = plot_boundary(LogisticRegression().fit(TABLE, WORDS), TABLE, WORDS)
+    ax = plot_boundary(DecisionTreeClassifier().fit(TABLE, WORDS), TABLE, WORDS)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("hours", "km")
     hours, km = TABLE.select("hours"), TABLE["km"]
     assert plot_fit(LinearRegression().fit(hours, km), hours, km).get_xlabel() == "hours"
