@@ -2,16 +2,18 @@
 
 import reprlib
 import unicodedata
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..value import Array, Value, is_number, stacked
 from .tables import column_names, finite, locate
 
+LABELS_SHOWN = 12
 
-def read_labels(y: Any, name: str = "y") -> Array:
+
+def read_labels(y: ArrayLike, name: str = "y") -> Array:
     """y as an array with nothing missing: all numbers, all booleans, all words or all dates."""
     y = stacked(y)
     y = y.numbers if isinstance(y, Value) else y
@@ -34,7 +36,7 @@ def read_labels(y: Any, name: str = "y") -> Array:
     return labels
 
 
-def _is_missing(cell: Any) -> bool:
+def _is_missing(cell: object) -> bool:
     if isinstance(cell, str):
         return not cell
     return cell is None or str(cell) in ("nan", "<NA>", "NaT")
@@ -55,7 +57,7 @@ def _check_spelling(words: list[str], name: str) -> None:
         )
 
 
-def _check_filled(missing: Array, cells: Array, y: Any, name: str) -> None:
+def _check_filled(missing: Array, cells: Array, y: ArrayLike, name: str) -> None:
     if missing.size > 1 and missing.all():
         column = (column_names(y) or [name])[0]
         raise ValueError(
@@ -78,20 +80,22 @@ def are_class_numbers(labels: Array, count: int) -> bool:
     return are_numbers(labels) and bool(np.isin(labels, np.arange(count)).all())
 
 
-def distinct_labels(y: Any, labels: Array, count: int | None = None) -> Array:
+def distinct_labels(y: ArrayLike, labels: Array, count: int | None = None) -> Array:
     """The labels in the one order used everywhere: that of y's categories, or else sorted.
 
     Categories that no row has are kept only if that makes `count` classes.
     """
-    dtype = next(iter(y.dtypes)) if hasattr(y, "columns") else getattr(y, "dtype", None)
-    categories = getattr(dtype, "categories", None)
-    if not isinstance(categories, Sized):  # polars lists them for an Enum, not for a Categorical
+    dtype = getattr(y, "dtype", None)
+    if dtype is None and hasattr(y, "dtypes"):  # a table of one column
+        dtype = next(iter(y.dtypes))
+    categories: Any = getattr(dtype, "categories", None)
+    if not hasattr(categories, "__len__"):  # polars lists them for an Enum, not for a Categorical
         return np.unique(labels)
     listed = read_labels(categories)
     return listed if len(listed) == count else listed[np.isin(listed, np.unique(labels))]
 
 
-def choose_classes(y: Any, labels: Array, count: int) -> Array:
+def choose_classes(y: ArrayLike, labels: Array, count: int) -> Array:
     """The label for each of a model's `count` classes. Valid class numbers stay as they are."""
     if are_class_numbers(labels, count):
         return np.arange(count).astype(bool if labels.dtype == bool and count == 2 else int)
@@ -132,7 +136,7 @@ def class_numbers(labels: Array, classes: Array, name: str = "y") -> Array:
 
 
 def listing(labels: Array) -> str:
-    shown = [reprlib.repr(label) for label in labels[:12].tolist()]
+    shown = [reprlib.repr(label) for label in labels[:LABELS_SHOWN].tolist()]
     if len(labels) > len(shown):
         shown.append("…")
     return f"[{', '.join(shown)}]"

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
 
 from ..value import Array, Shape, as_value, stacked
 from .labels import read_labels
@@ -24,13 +26,19 @@ class Schema:
 NO_DATA = Schema()
 
 
-def labels_known_to(last_layer: Any) -> Schema:
+class Model(Protocol):
+    """A Module or a Perceptron."""
+
+    data_schema: Schema
+
+
+def labels_known_to(last_layer: object) -> Schema:
     """What a Sequential takes over from its last layer."""
     schema = getattr(last_layer, "data_schema", NO_DATA)
     return schema if schema is NO_DATA else replace(schema, columns=None, sample_shape=None)
 
 
-def _first_layers(model: Any) -> Iterator[Any]:
+def _first_layers(model: object) -> Iterator[object]:
     """The model, its first layer, the first layer of that, and so on."""
     yield model
     layers = getattr(model, "layers", None)
@@ -38,13 +46,13 @@ def _first_layers(model: Any) -> Iterator[Any]:
         yield from _first_layers(layers[0])
 
 
-def known_columns(model: Any) -> list[str] | None:
+def known_columns(model: object) -> list[str] | None:
     """The column names that a model or its first layer knows."""
     known = (getattr(part, "data_schema", NO_DATA).columns for part in _first_layers(model))
     return next(filter(None, known), None)
 
 
-def as_in_fit(model: Any, x: Any) -> Any:
+def as_in_fit(model: Model, x: Any) -> Any:
     """x with its columns in the known order, and as a column if `fit` took a flat one."""
     schema: Schema = model.data_schema
     x = by_name(schema.columns, x)
@@ -63,7 +71,7 @@ def as_in_fit(model: Any, x: Any) -> Any:
 
 
 def read_examples(
-    X: Any, y: Any, columns: list[str] | None = None, role: str = ""
+    X: ArrayLike, y: ArrayLike, columns: list[str] | None = None, role: str = ""
 ) -> tuple[Array, Array]:
     """X as finite floats, with known columns in their order, and the labels that go with it."""
     labels = read_labels(y, f"{role}y")  # first: where y is an empty column, X has the labels
@@ -81,7 +89,7 @@ def check_one_label_per_row(rows: Array, labels: Array) -> None:
         )
 
 
-def read_samples(model: Any, X: Any) -> tuple[Array, bool]:
+def read_samples(model: Model, X: ArrayLike) -> tuple[Array, bool]:
     """X as `fit` would hand it to the model, and whether one sample became a batch of one."""
     if isinstance(X, dict):
         raise TypeError("Expected numbers or a table, got a dict. For one row, pass pd.Series(X).")

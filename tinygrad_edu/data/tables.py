@@ -3,16 +3,18 @@
 import re
 import reprlib
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..value import MEND_DATA, Array, Value, is_number, to_floats
 
 NAMES_SHOWN = 10
 
 
-def column_names(X: Any) -> list[str] | None:
+def column_names(X: object) -> list[str] | None:
     """The names in a DataFrame or in named tuples, or that of a Series as one column."""
     row = X[0] if isinstance(X, list) and X else X
     names = getattr(X, "columns", getattr(row, "_fields", None))
@@ -66,7 +68,7 @@ def by_name(known: list[str] | None, X: Any) -> Any:
     )
 
 
-def _is_counting(names: Any) -> bool:
+def _is_counting(names: Iterable[object]) -> bool:
     """Whether they are 0, 1, 2 ... as in pandas, or column_0, column_1 ... as in polars."""
     return all(str(name).removeprefix("column_") == str(i) for i, name in enumerate(names))
 
@@ -116,7 +118,7 @@ def check_same_length(X: Array, y: Array) -> None:
         )
 
 
-def read_table(X: Any, name: str = "X") -> Array:
+def read_table(X: ArrayLike, name: str = "X") -> Array:
     """Rows to learn from, as finite floats in the shape that they came in."""
     cells, names = finite(X, name), column_names(X)
     if names == []:
@@ -143,7 +145,7 @@ def as_rows(cells: Array) -> Array:
     return cells.reshape(-1, 1) if cells.ndim < 2 else cells
 
 
-def _how_to_read(names: list[str] | None, cell: Any = None) -> str | None:
+def _how_to_read(names: list[str] | None, cell: object = None) -> str | None:
     """A remedy, if the names or a bad cell show that pandas was not told how to read a file."""
     names = names or [""]
     separator = re.search(r"[;\t|]|,(?! )", names[0])
@@ -158,7 +160,9 @@ def _how_to_read(names: list[str] | None, cell: Any = None) -> str | None:
     return None
 
 
-def finite(data: Any, name: str, dtype: Any = None, remedy: str = MEND_DATA) -> Array:
+def finite(
+    data: ArrayLike, name: str, dtype: DTypeLike | None = None, remedy: str = MEND_DATA
+) -> Array:
     """Data as an array of finite floats, or an error that names the first bad cell."""
     data = data.numbers if isinstance(data, Value) else data
     try:
@@ -193,7 +197,7 @@ def _spells_number(cell: Any) -> bool:
 
 def locate(data: Any, bad: Array) -> str:
     """Name the first bad cell as its owner knows it, such as: row 3, column 'km'."""
-    row, column, *_ = *np.unravel_index(bad.argmax(), bad.shape), 0, 0
+    row, column = np.argwhere(as_rows(bad))[0, :2]
     names = column_names(data)
     place = f"row {row}"
     if hasattr(data, "iloc") and str(data.index[row]) != str(row):

@@ -21,19 +21,19 @@ def slots(model: Module) -> list[Slot]:
     """Every place in a model that holds no weight, module or code, however deep."""
     parameters = set(model.parameters())
 
-    def is_part(x: Any) -> bool:
+    def is_part(x: object) -> bool:
         if isinstance(x, Value):  # what is computed from the weights is not saved either
             return x.is_leaf or not parameters.isdisjoint(ancestry(x))
         return callable(x)
 
-    def has_parts(item: Any) -> bool:
+    def has_parts(item: object) -> bool:
         return any(map(is_part, _flatten(item)))
 
     found = walk(model, object, enters=has_parts)
     return [slot for slot in found if slot.key not in _BOOKKEEPING and not has_parts(slot.item)]
 
 
-def _flatten(item: Any) -> list[Any]:
+def _flatten(item: object) -> list[object]:
     """The item, and what is inside it if it is a list, a dict or their like."""
     return [slot.item for slot in walk([item], object, lambda x: isinstance(x, CONTAINERS))]
 
@@ -55,7 +55,7 @@ def is_saved(slot: Slot) -> bool:
     )
 
 
-def _is_plain(item: Any) -> bool:
+def _is_plain(item: object) -> bool:
     """Whether it is made of nothing but words, Python's numbers and None."""
     if type(item) in _ENCODED.values():
         return all(map(_is_plain, _inside(item)))
@@ -70,7 +70,7 @@ def _is_array_of_words(item: object) -> bool:
     return type(item) is np.ndarray and item.dtype.kind == "U" and item.ndim > 0
 
 
-def _has_numbers(item: Any) -> bool:
+def _has_numbers(item: object) -> bool:
     if isinstance(item, Value | Number | np.bool_):
         return True
     if hasattr(item, "__array__"):

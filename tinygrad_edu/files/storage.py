@@ -4,20 +4,21 @@ import hashlib
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from ..nn import Module
 from ..nn.checks import MAX_WEIGHTS
 from ..support.files import FilePath, write_file
-from ..value import Array
-from .blueprint import Blueprint, describe, weights_of
+from ..value import Array, Shape
+from .blueprint import Blueprint, Entry, describe, weights_of
 from .rebuilding import fill, rebuild
 
 FORMAT, VERSION = "tinygrad_edu", 2
 MAX_MODULES = 10_000
 _JSON = "modules", "frozen", "constants", "held", "probe"  # keys of the metadata
+Own = TypeVar("Own", bound=Module)  # an editor then knows that load gives back what it was given
 
 
 def save(model: Module, path: FilePath) -> None:
@@ -52,7 +53,11 @@ def save(model: Module, path: FilePath) -> None:
     write_file(path, content)
 
 
-def load(path: FilePath, into: Module | None = None) -> Any:
+@overload
+def load(path: FilePath, into: None = None) -> Module | Any: ...
+@overload
+def load(path: FilePath, into: Own) -> Own: ...
+def load(path: FilePath, into: Module | None = None) -> Module:
     """Rebuild a saved model. No code from the file is run.
 
     For a Module or an activation of your own, make the model and pass it as `into`: its
@@ -122,7 +127,7 @@ def _check_format(metadata: dict[str, str]) -> None:
         )
 
 
-def _check_size(modules: Any, shapes: list[Any]) -> None:
+def _check_size(modules: dict[str, Entry], shapes: list[Shape]) -> None:
     count, limit = sum(map(math.prod, shapes)), 2 * MAX_WEIGHTS  # with room for the biases
     if count > limit or len(modules) > MAX_MODULES:
         raise ValueError(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 try:
     import torch
@@ -70,7 +71,7 @@ def _linear(weight: Any, bias: Any) -> nn.Module:
     return layer
 
 
-def _scaling(part: Standardize, dtype: Any) -> nn.Module:
+def _scaling(part: Standardize, dtype: DTypeLike) -> nn.Module:
     """(x - mean) / std, written as x @ weight.T + bias."""
     weight = torch.from_numpy(np.diag(1 / part.std).astype(dtype))
     bias = torch.from_numpy((-part.mean / part.std).astype(dtype))
@@ -132,7 +133,7 @@ def _as_value(x: torch.Tensor) -> Value:
     return weight
 
 
-def _flatten(net: Any) -> Iterator[Any]:
+def _flatten(net: nn.Module) -> Iterator[nn.Module]:
     own = getattr(net, "__dict__", {})
     if own.get("_forward_hooks") or own.get("_forward_pre_hooks") or "forward" in own:
         raise ValueError(
@@ -146,7 +147,7 @@ def _flatten(net: Any) -> Iterator[Any]:
         yield net
 
 
-def _activation_name(part: Any) -> str:
+def _activation_name(part: nn.Module) -> str:
     for name, make in _ACTIVATIONS.items():
         twin = make()
         settings = (

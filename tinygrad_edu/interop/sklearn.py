@@ -1,8 +1,9 @@
 """MLP and fit behind scikit-learn's estimator interface."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +18,8 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         'This needs scikit-learn. In the tinygrad_edu folder, run: pip install ".[sklearn]"'
     ) from error
+
+from numpy.typing import ArrayLike
 
 from ..data.labels import read_labels
 from ..data.schema import Schema
@@ -44,7 +47,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     is the MLP, for the diagrams.
     """
 
-    hidden_layer_sizes: Any = (100,)
+    hidden_layer_sizes: int | Sequence[int] = (100,)
     activation: str = "relu"
     _: KW_ONLY
     solver: str = "adam"
@@ -52,29 +55,29 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     batch_size: int | str = "auto"
     learning_rate_init: float = 0.001
     max_iter: int = 200
-    random_state: Any = None
+    random_state: int | np.random.RandomState | None = None
     tol: float = 1e-4
     n_iter_no_change: int = 10
 
     _parameter_constraints = neural_network.MLPClassifier._parameter_constraints
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train a new network on the rows X and their labels y."""
         check_choice("solver", self.solver, ("adam", "sgd"))
         self._validate_params()
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
-        classes, numbers = np.unique(y, return_inverse=True)
+        rows, labels = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        check_classification_targets(labels)
+        classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("Expected two or more classes, got one class. Add rows of another.")
         width, output = (1, "sigmoid") if len(classes) == 2 else (len(classes), "softmax")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        sizes = [X.shape[1], *np.ravel(self.hidden_layer_sizes), width]
+        sizes = [rows.shape[1], *np.ravel(self.hidden_layer_sizes), width]
         activation = self.activation.replace("logistic", "sigmoid")
-        model = MLP(sizes, activation, output, seed=rng, dtype=X.dtype)
-        history = self._train(model, X, numbers, rng)
+        model = MLP(sizes, activation, output, seed=rng, dtype=rows.dtype)
+        history = self._train(model, rows, numbers, rng)
         columns = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        model.data_schema = Schema(columns, X.shape[1:], read_labels(classes))
+        model.data_schema = Schema(columns, rows.shape[1:], read_labels(classes))
         self.model_, self.classes_ = model, classes
         self.loss_curve_, self.n_iter_ = history.loss, len(history.loss)
         return self
@@ -125,12 +128,12 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each layer's biases, also read-only."""
         return tuple(layer.bias.numbers for layer in self.model_.layers)
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: ArrayLike) -> Array:
         """For each row, the probability of each of `classes_`."""
         check_is_fitted(self)
-        return self.model_.predict_proba(validate_data(self, X, reset=False))
+        return np.asarray(self.model_.predict_proba(validate_data(self, X, reset=False)))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The likeliest label for each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])

@@ -5,6 +5,7 @@ import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..data.labels import choose_classes, class_numbers
 from ..data.schema import Schema, check_one_label_per_row, read_examples, read_samples
@@ -16,6 +17,8 @@ from ..value import Array, refuse_inside_grad
 
 KEPT_UPDATES = 1000
 ROUNDING = 1e-12  # a sum that is this small a part of its terms would be 0 by hand
+NOISE = 1e-13  # the same for a z in training, as a part of what one update adds to it
+OTHER_RESULT = 1e-9  # weights that differ by this part of the rate differ by more than rounding
 
 
 class Update(NamedTuple):
@@ -54,7 +57,7 @@ class Perceptron:
         self.errors: list[int] = []
         self.converged = False
 
-    def fit(self, X: Any, y: Any, epochs: int = 100) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, epochs: int = 100) -> Self:
         """Start from zero and visit the rows in order, until an epoch has no mistake.
 
         It warns if no epoch does, and if exact arithmetic would have given another result.
@@ -78,7 +81,7 @@ class Perceptron:
             by_hand = copy.copy(self)
             by_hand._learn(rows, targets, epochs, exact=True)
             gaps = np.append(by_hand.weight - self.weight, by_hand.bias - self.bias)
-            if abs(gaps).max() > 1e-9 * self.lr:
+            if abs(gaps).max() > OTHER_RESULT * self.lr:
                 warnings.warn(
                     f"Training rows {preview(np.array(sorted(close_calls)))} lie on the boundary "
                     "(z = 0) at some step, where rounding decided. By hand you would get weight "
@@ -94,7 +97,7 @@ class Perceptron:
         """
         w, b = np.zeros(rows.shape[1]), 0.0
         errors, updates, close_calls = [], Updates(), set()
-        noises = (ROUNDING / 10 * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
+        noises = (NOISE * self.lr * (1 + (rows**2).sum(axis=1))).tolist()
         for epoch in range(1, epochs + 1):
             mistakes = 0
             for row, (x, target, noise) in enumerate(zip(rows, targets, noises, strict=True)):
@@ -118,14 +121,14 @@ class Perceptron:
         self.errors, self.converged = errors, not mistakes
         return close_calls
 
-    def fires(self, z: Any) -> Any:
+    def fires(self, z: float | Array) -> bool | Array:
         return z >= 0 if self.fires_at_zero else z > 0
 
     def check_trained(self) -> None:
         if not self.errors:
             raise RuntimeError("Expected a trained Perceptron, got a new one. Call fit(X, y).")
 
-    def weighted_sum(self, X: Any) -> Any:
+    def weighted_sum(self, X: ArrayLike) -> Array | Any:
         """z = w·x + b, for one sample or for each row."""
         self.check_trained()
         rows, single = read_samples(self, X)
@@ -135,11 +138,11 @@ class Perceptron:
         z = np.vecdot(np.ascontiguousarray(rows, float), self.weight) + self.bias
         return z[0] if single else z
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: ArrayLike) -> Array | Any:
         """The class of one sample or of each row, in the labels that `fit` was given."""
         refuse_inside_grad(X, "predict")
         fired = self.fires(self.weighted_sum(X))
-        return self.classes[fired.astype(int)]
+        return self.classes[np.asarray(fired, int)]
 
     def __repr__(self) -> str:
         if not self.errors:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..data.tables import by_name, column_names
 from ..nn import Module
@@ -39,18 +39,18 @@ class History:
 
 def fit(
     model: Module,
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
     epochs: int = 200,
     lr: float | None = None,
     batch_size: int | None = 32,
     optimizer: str | Optimizer | type[Optimizer] = "adam",
     loss: Loss | None = None,
-    validation: tuple[Any, Any] | None = None,
+    validation: tuple[ArrayLike, ArrayLike] | None = None,
     seed: Seed = None,
     progress: bool | None = None,
-    on_epoch: Callable[[History], Any] | None = None,
+    on_epoch: Callable[[History], object] | None = None,
 ) -> History:
     """Train `model` on the rows X and targets y, from the weights that it has.
 
@@ -70,8 +70,10 @@ def fit(
     size = None if batch_size is None else check_count("batch_size", batch_size)
     task = Task(model, X, y, loss, size)
     held_out = None if validation is None else _validation_task(task, y, validation, loss)
-    rounds, rng = range(check_count("epochs", epochs)), generator(seed)
-    optimizer, history = _make_optimizer(optimizer, model, lr), History()
+    rounds = range(check_count("epochs", epochs))
+    rng = generator(seed)
+    optimizer = _make_optimizer(optimizer, model, lr)
+    history = History()
     task.check_weights_are_among([*model.parameters(), *optimizer.params])
     hide = None if progress is None else not progress
     with (
@@ -100,7 +102,8 @@ def _train_epoch(
     """The loop at the heart of all training, and a record of how it went."""
     n_rows, size = len(task.X), len(task.batch)
     order = rng.permutation(n_rows) if size < n_rows else task.batch
-    total, outputs, memory = 0.0, [], [*optimizer.params, optimizer.state]
+    total, outputs = 0.0, []
+    changed_by_a_step = [*optimizer.params, optimizer.state]
     for start in range(0, n_rows, size):
         batch = order[start : start + size]
         X, y = task.X.take(batch, axis=0), task.y.take(batch, axis=0)  # X[batch], but quicker
@@ -111,7 +114,7 @@ def _train_epoch(
             raise overflow(loss, len(history.loss) + 1, optimizer)
         optimizer.zero_grad()  # 3. forget the last gradients
         loss.backward()  # 4. find the new ones
-        with Checkpoint(memory):  # so that Ctrl-C never leaves half a step
+        with Checkpoint(changed_by_a_step):  # so that Ctrl-C never leaves half a step
             optimizer.step()  # 5. move each weight downhill
         if task.has_classes:
             outputs.append(output.numbers)
@@ -120,7 +123,7 @@ def _train_epoch(
         history.accuracy.append(task.accuracy(np.concatenate(outputs, axis=None), order))
 
 
-def asks_to_stop(answer: Any) -> bool:
+def asks_to_stop(answer: object) -> bool:
     """Only True does. A callback may return other things by accident, as file.write does."""
     return answer is True or answer is np.True_
 
@@ -132,7 +135,7 @@ def _validate(held_out: Task, history: History) -> None:
         history.val_accuracy.append(held_out.accuracy(output.numbers, held_out.batch))
 
 
-def _make_optimizer(optimizer: Any, model: Module, lr: float | None) -> Optimizer:
+def _make_optimizer(optimizer: object, model: Module, lr: float | None) -> Optimizer:
     if isinstance(optimizer, str):
         check_choice("optimizer", optimizer.lower(), _OPTIMIZERS)
         optimizer = _OPTIMIZERS[optimizer.lower()]
@@ -154,7 +157,7 @@ def _make_optimizer(optimizer: Any, model: Module, lr: float | None) -> Optimize
     return optimizer
 
 
-def _validation_task(task: Task, y: Any, validation: Any, loss: Loss | None) -> Task:
+def _validation_task(task: Task, y: ArrayLike, validation: object, loss: Loss | None) -> Task:
     if not (isinstance(validation, tuple | list) and len(validation) == 2):
         raise TypeError(
             f"Expected a pair for validation, got {type(validation).__name__}. "
