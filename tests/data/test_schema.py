@@ -113,7 +113,8 @@ def test_tables_from_concat_train(keys):
     joined = pd.concat([FRAME[:30], FRAME[30:].reset_index(drop=True)], keys=keys)
     for y in pd.Series(Y), pd.Series(Y, joined.index):
         assert_array_equal(trained(joined, y).predict_proba(X), trained().predict_proba(X))
-    with pytest.raises(ValueError, match="Expected") as caught:
+    cause = "one index in two orders" if joined.index.is_unique else "two different indexes"
+    with pytest.raises(ValueError, match=cause) as caught:
         trained(joined, pd.Series(Y, joined.index)[::-1])
     assert ("y.loc" in str(caught.value)) == joined.index.is_unique
     joined.iloc[31, 1] = np.nan

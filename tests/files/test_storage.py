@@ -177,28 +177,31 @@ def test_truncated_and_foreign_files(file):
 
 
 @pytest.mark.parametrize(
-    ("damage", "message"),
+    ("part", "changes", "message"),
     [
-        ("metadata['version'] = '3'", "up to 2, got 3.*upgrade"),
-        ("metadata['frozen'] = '[oops'", "consistent description"),
-        ("del tensors['layers.0.bias']", "layers.0.bias"),
-        ("tensors['spare'] = np.ones(1)", "also .'spare'"),
-        ("tensors['layers.0.bias'] = np.ones(1)", r"bias of shape \(3,\), got \(1,\)"),
-        ("tensors['layers.1.weight'] = np.ones((1, 9))", "input widths"),
-        ("tensors['layers.1.weight'] = np.ones(3)", "2-D"),
-        ("tensors['layers.1.bias'] = np.ones(1, int)", "float32 or float64"),
-        ("modules['layers.0']['type'] = 'os.system'", "built-in module, got os.system"),
-        ("modules['layers.0']['activation'] = 'eval'", "known activation, got eval"),
-        ("modules['']['layers'] = ['']", "consistent description"),
-        ("modules.update(dict.fromkeys(map(str, range(10_000))))", "10,000 modules"),
+        ("metadata", {"version": "3"}, "up to 2, got 3.*upgrade"),
+        ("metadata", {"frozen": "[oops"}, "consistent description"),
+        ("tensors", {"layers.0.bias": None}, "layers.0.bias"),
+        ("tensors", {"spare": np.ones(1)}, "also .'spare'"),
+        ("tensors", {"layers.0.bias": np.ones(1)}, r"bias of shape \(3,\), got \(1,\)"),
+        ("tensors", {"layers.1.weight": np.ones((1, 9))}, "input widths"),
+        ("tensors", {"layers.1.weight": np.ones(3)}, "2-D"),
+        ("tensors", {"layers.1.bias": np.ones(1, int)}, "float32 or float64"),
+        ("first layer", {"type": "os.system"}, "built-in module, got os.system"),
+        ("first layer", {"activation": "eval"}, "known activation, got eval"),
+        ("top", {"layers": [""]}, "consistent description"),
+        ("modules", dict.fromkeys(map(str, range(10_000))), "10,000 modules"),
     ],
 )
-def test_inconsistent_and_newer_files(damage, message, file):
+def test_inconsistent_and_newer_files(part, changes, message, file):
     save(MLP([2, 3, 1]), file)
     with safe_open(file, "numpy") as stored:
         metadata = stored.metadata()
     tensors, modules = load_file(file), json.loads(metadata["modules"])
-    exec(damage, {"np": np, "metadata": metadata, "tensors": tensors, "modules": modules})
+    parts = {"metadata": metadata, "tensors": tensors, "modules": modules}
+    parts |= {"top": modules[""], "first layer": modules["layers.0"]}
+    parts[part].update(changes)
+    tensors = {name: x for name, x in tensors.items() if x is not None}
     metadata["modules"] = json.dumps(modules)
     save_file(tensors, file, metadata | {"checksum": checksum(metadata, tensors)})
     with pytest.raises(ValueError, match=message):
@@ -378,7 +381,9 @@ def test_a_change_to_any_byte_is_noticed(file):
         load(file)
     for i, byte in enumerate(whole):
         file.write_bytes(whole[:i] + bytes([byte ^ 3]) + whole[i + 1 :])
-        with pytest.raises(ValueError, match="Expected"):
+        with pytest.raises(
+            ValueError, match=r"checksum|truncated|another program|consistent description|newer"
+        ):
             load(file)
 
 
