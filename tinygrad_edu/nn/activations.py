@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from ..support.checks import check_choice
 from ..value import ACTIVATIONS, Value, as_value
@@ -15,7 +16,7 @@ def activate(activation: Activation, z: Value) -> Value:
     return ACTIVATIONS[activation].function(z) if isinstance(activation, str) else activation(z)
 
 
-def name_if_built_in(activation: Any) -> Any:
+def name_if_built_in(activation: Activation) -> Activation:
     """The name of a built-in activation that was given as a function. Anything else stays."""
     for name, facts in ACTIVATIONS.items():
         if facts.function is activation:
@@ -23,7 +24,7 @@ def name_if_built_in(activation: Any) -> Any:
     return activation
 
 
-def known_activation(activation: Any, n_neurons: int) -> Any:
+def known_activation(activation: Activation, n_neurons: int) -> Activation:
     """The activation as a layer keeps it: by name if it has one, and else as a function."""
     activation = name_if_built_in(activation)
     if not callable(activation):
@@ -46,7 +47,7 @@ def activation_name(activation: Activation) -> str:
     return str(getattr(activation, "__name__", getattr(activation, "name", "custom")))
 
 
-def as_input_of(layer: Any, x: Any) -> Any:
+def as_input_of(layer: object, x: ArrayLike) -> ArrayLike:
     """A method such as Value.relu takes no plain array. Any other layer gets x as it is."""
     if type(layer) is FunctionType and getattr(Value, layer.__name__, None) is layer:
         return as_value(x, label="x")

@@ -9,7 +9,7 @@ from ..support.checks import check_count
 MAX_WEIGHTS = 100_000_000
 
 
-def check_widths(sizes: Any) -> list[int]:
+def check_widths(sizes: object) -> list[int]:
     """The numbers of inputs and of each layer's neurons, as a list of whole numbers."""
     message = (
         f"Expected one list of widths, from the inputs to the outputs, got {sizes!r}. "

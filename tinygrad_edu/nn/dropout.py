@@ -1,8 +1,9 @@
 """A layer that keeps a network from leaning on any one neuron."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..support.checks import Seed, check_rate, generator
 from ..value import Value, as_value, refuse_while_writing
@@ -15,13 +16,15 @@ class Dropout(Module):
     The others are divided by 1 - p, so that the next layer gets the same on average.
     """
 
+    __call__: Callable[..., Value]
+
     def __init__(self, p: float, *, seed: Seed = None) -> None:
         self.p = check_rate("p", p)
         if self.p > 1:
             raise ValueError(f"Expected a probability from 0 to 1, got {p}. For 20 %, pass 0.2.")
         self.rng = np.random.default_rng(generator(seed).integers(2**63))  # its own
 
-    def forward(self, x: Any) -> Value:
+    def forward(self, x: ArrayLike) -> Value:
         inputs = as_value(x, label="x")
         if not self.training:
             return inputs

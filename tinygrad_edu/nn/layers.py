@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..data.schema import labels_known_to
 from ..ops import Numbers, Op
@@ -18,7 +19,7 @@ from .module import Module
 from .views import RowOfLayer
 
 
-def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: Any) -> Value:
+def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: DTypeLike) -> Value:
     """Chance makes the neurons differ. Its size keeps signals from growing or fading."""
     n_inputs, n_neurons = shape[-1], math.prod(shape[:-1])
     # He's variance for relu, which zeroes half of the signals, and else Xavier's.
@@ -31,6 +32,7 @@ class Neuron(Module):
     """One neuron, a = f(w·x + b). It gives one number for a sample, or one for each row."""
 
     has_neurons = True
+    __call__: Callable[..., Value]  # tells an editor what calling it gives
 
     def __init__(
         self,
@@ -38,19 +40,19 @@ class Neuron(Module):
         activation: Activation = "sigmoid",
         *,
         seed: Seed = None,
-        dtype: Any = np.float64,
+        dtype: DTypeLike = np.float64,
     ) -> None:
         check_widths([n_inputs, 1])
         self.activation = known_activation(activation, n_neurons=1)
         self.weight = random_weights((n_inputs,), self.activation, seed, dtype)
-        self.bias: Any = Value(np.zeros((), dtype))
+        self.bias: Value | Any = Value(np.zeros((), dtype))
 
-    def weighted_sum(self, x: Any) -> Value:
+    def weighted_sum(self, x: ArrayLike) -> Value:
         """z = w·x + b, before the activation."""
         z = as_input(x, like=self.weight.result) @ self.weight
         return z if self.bias is None else z + self.bias
 
-    def forward(self, x: Any) -> Value:
+    def forward(self, x: ArrayLike) -> Value:
         return activate(self.activation, self.weighted_sum(x))  # "tanh" gives z.tanh(), and so on
 
 
@@ -94,6 +96,7 @@ class Layer(Module):
     """
 
     has_neurons = True
+    __call__: Callable[..., Value]
 
     def __init__(
         self,
@@ -103,21 +106,21 @@ class Layer(Module):
         *,
         bias: bool = True,
         seed: Seed = None,
-        dtype: Any = np.float64,
+        dtype: DTypeLike = np.float64,
     ) -> None:
         check_widths([n_inputs, n_neurons])
         self.activation = known_activation(activation, n_neurons)
         self.weight = random_weights((n_neurons, n_inputs), self.activation, seed, dtype)
-        self.bias: Any = Value(np.zeros(n_neurons, dtype)) if bias else None
+        self.bias: Value | Any = Value(np.zeros(n_neurons, dtype)) if bias else None
 
-    def weighted_sum(self, x: Any) -> Value:
+    def weighted_sum(self, x: ArrayLike) -> Value:
         """z = x @ weight.T + bias, before the activation."""
         samples = as_input(x, like=self.weight.result)  # a Value, of the right width and dtype
         if self.bias is None:
             return samples @ self.weight.T
         return samples.apply_op(linear, (samples, self.weight, self.bias))
 
-    def forward(self, x: Any) -> Value:
+    def forward(self, x: ArrayLike) -> Value:
         return activate(self.activation, self.weighted_sum(x))
 
     @property
@@ -134,11 +137,13 @@ class NeuronView(RowOfLayer, Neuron):
 class Sequential(Module):
     """Modules, or functions of a Value, applied one after the other. They are in `layers`."""
 
-    def __init__(self, *layers: Callable[[Any], Any]) -> None:
+    __call__: Callable[..., Value]
+
+    def __init__(self, *layers: Callable[[Value], Any]) -> None:
         self.layers = check_layers(layers)
         self.data_schema = labels_known_to(layers[-1])  # which may have been trained already
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: ArrayLike) -> Value | Any:
         x = as_input_of(self.layers[0], x)
         for layer in self.layers:
             x = layer(x)
@@ -159,7 +164,7 @@ class MLP(Sequential):
         output: Activation = "identity",
         *,
         seed: Seed = None,
-        dtype: Any = np.float64,
+        dtype: DTypeLike = np.float64,
     ) -> None:
         *widths, n_outputs = check_widths(sizes)
         known_activation(activation, n_neurons=2)  # check it, even if there is no hidden layer

@@ -1,8 +1,9 @@
 """A first layer that brings every column to one scale."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..data.schema import Schema
 from ..data.tables import as_rows, column_names, read_table
@@ -20,8 +21,9 @@ class Standardize(Module):
     """
 
     takes_rows = True
+    __call__: Callable[..., Value]
 
-    def __init__(self, X: Any, *, dtype: Any = np.float64) -> None:
+    def __init__(self, X: ArrayLike, *, dtype: DTypeLike = np.float64) -> None:
         given = as_rows(read_table(X))
         rows = given.reshape(-1, given.shape[-1]).astype(float)
         self.data_schema, self.dtype = Schema(column_names(X)), float_dtype(dtype)
@@ -32,7 +34,7 @@ class Standardize(Module):
         constant = self.std <= 4 * np.finfo(given.dtype).eps * abs(self.mean)
         self.std[constant] = self.std[constant].clip(min=1)
 
-    def forward(self, x: Any) -> Value:
+    def forward(self, x: ArrayLike) -> Value:
         mean, std = as_value(self.mean, label="mean"), as_value(self.std, label="std")
         standardized = (as_input(x, self.mean) - mean) / std
         if standardized.dtype != self.dtype:

@@ -13,7 +13,7 @@ def steps(model: Any) -> list[Any]:
     return [model]
 
 
-def computes_as(model: Any, kind: type[Module]) -> bool:
+def computes_as(model: object, kind: type[Module]) -> bool:
     """Whether model is of that kind, and nothing has changed what it computes."""
     return isinstance(model, kind) and all(
         name not in vars(model) and getattr(type(model), name, None) is getattr(kind, name, None)

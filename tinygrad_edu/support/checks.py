@@ -18,7 +18,7 @@ def generator(seed: Seed) -> "np.random.Generator":
     return np.random.default_rng(np.random.randint(2**31 - 1, size=4) if seed is None else seed)
 
 
-def check_mode(mode: Any) -> None:
+def check_mode(mode: object) -> None:
     if not isinstance(mode, bool | np.bool_):
         raise TypeError(
             f"Expected True or False, got {type(mode).__name__}. train() only switches "
@@ -26,7 +26,7 @@ def check_mode(mode: Any) -> None:
         )
 
 
-def check_count(name: str, count: Any, least: int = 1) -> int:
+def check_count(name: str, count: object, least: int = 1) -> int:
     if isinstance(count, bool) or not isinstance(count, numbers.Integral):
         raise TypeError(f"Expected a whole number for {name}, got {count!r}. Pass an int.")
     if int(count) < least:
@@ -34,7 +34,7 @@ def check_count(name: str, count: Any, least: int = 1) -> int:
     return int(count)
 
 
-def check_rate(name: str, rate: Any, below: float = math.inf) -> float:
+def check_rate(name: str, rate: float, below: float = math.inf) -> float:
     if not is_number(type(rate)):
         raise TypeError(f"Expected a number for {name}, got {rate!r}. Pass a float.")
     if not 0 <= rate < below:
@@ -45,20 +45,20 @@ def check_rate(name: str, rate: Any, below: float = math.inf) -> float:
 def checked_rate(name: str) -> Any:
     """An attribute that checks each number that it is given."""
 
-    def store(owner: Any, rate: Any) -> None:
+    def store(owner: object, rate: float) -> None:
         setattr(owner, f"_{name}", check_rate(name, rate))
 
     return property(operator.attrgetter(f"_{name}"), store)
 
 
-def check_choice(name: str, choice: Any, choices: Collection[str]) -> None:
+def check_choice(name: str, choice: object, choices: Collection[str]) -> None:
     if not (isinstance(choice, str) and choice in choices):
         raise ValueError(
             f"Expected a known {name}, got {choice!r}. Choose from: {', '.join(choices)}."
         )
 
 
-def check_parameters(params: Any) -> list[Value]:
+def check_parameters(params: object) -> list[Value]:
     """The leaves that an optimizer is to move, each once."""
     listed = list(params) if isinstance(params, Iterable) and not isinstance(params, Value) else []
     if not listed:

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import ops
+from ..ops import Numbers
 from ..value import (
     Array,
     Shape,
@@ -23,7 +25,7 @@ from .text import counted
 _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
 
 
-def as_input(x: Any, like: Array) -> Value:
+def as_input(x: ArrayLike, like: Array) -> Value:
     """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
     inputs = x if type(x) is Value else as_value(x, like.dtype, "x")
     numbers = inputs.result
@@ -42,7 +44,7 @@ def wrong_width(shape: Shape, width: int) -> ValueError:
     )
 
 
-def as_pair(prediction: Any, target: Any) -> tuple[Value, Value]:
+def as_pair(prediction: ArrayLike, target: ArrayLike) -> tuple[Value, Value]:
     """Both as Values of one shape. Broadcasting (n, 1) against (n,) would compare all pairs."""
     p = prediction if type(prediction) is Value else as_value(prediction)
     t = as_value(target, p.result.dtype, "target")
@@ -59,7 +61,7 @@ def as_pair(prediction: Any, target: Any) -> tuple[Value, Value]:
     return p, as_value(t.numbers.reshape(wanted), t.dtype, t.label)  # plain data needs no step
 
 
-def as_classes(target: Any, z: Value) -> Any:
+def as_classes(target: ArrayLike, z: Value) -> Numbers:
     """One whole number for each row of the scores z."""
     if _is_followed(target):
         classes: Any = as_value(target, label="target")
@@ -88,7 +90,7 @@ def as_classes(target: Any, z: Value) -> Any:
     return classes if classes.shape == shape[:-1] else classes.reshape(shape[:-1])
 
 
-def _is_followed(target: Any) -> bool:
+def _is_followed(target: ArrayLike) -> bool:
     """Whether to_code follows how it was computed, so that its numbers alone will not do."""
     return bool(writing.get()) and isinstance(stacked(target), (Value, StandIn))
 

@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..ops import Numbers
+from ..value import Array
+
 _Row = TypeVar("_Row")
 
 
@@ -16,13 +19,13 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def number(x: Any, digits: int = 4) -> str:
+def number(x: Numbers, digits: int = 4) -> str:
     """Short and readable: 0.2141, 1e-12, 1e12, nan, and 0 for -0.0."""
     text = f"{x:.0f}" if 10**digits - 1 < abs(x) < 1e7 else f"{x + 0.0:.{digits}g}"
     return re.sub(r"e\+?(-?)0*", r"e\1", text)
 
 
-def preview(x: Any, room: int = 20) -> str:
+def preview(x: Numbers, room: int = 20) -> str:
     """A scalar or an array on one line. Past two elements, it is cut at about `room` characters."""
     if not np.ndim(x):
         return number(x)
@@ -34,20 +37,20 @@ def preview(x: Any, room: int = 20) -> str:
         items.pop()
 
 
-def as_matrix(x: Any) -> Any:
+def as_matrix(x: Numbers) -> Array:
     """An array as rows and columns: a vector is one row, and a stack goes one under the other."""
     x = np.atleast_2d(x)
     return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
-def corner(x: Any, most: int = 8) -> Any:
+def corner(x: Numbers, most: int = 8) -> Array:
     """What shows of a matrix: an axis of up to `most` in full, and half that of a longer one."""
     matrix = as_matrix(x)
     rows, columns = (length if length <= most else most // 2 for length in matrix.shape)
     return matrix[:rows, :columns]
 
 
-def grid(x: Any, most: int = 8, digits: int = 3) -> list[list[str]]:
+def grid(x: Numbers, most: int = 8, digits: int = 3) -> list[list[str]]:
     """The `corner` of an array as rows of text, with dots where it is cut."""
     if not np.size(x):
         return [["empty"]]
@@ -60,7 +63,7 @@ def grid(x: Any, most: int = 8, digits: int = 3) -> list[list[str]]:
     return rows
 
 
-def block(x: Any) -> str:
+def block(x: Numbers) -> str:
     """A scalar, or an array as lines of aligned columns, and its shape where they do not tell."""
     if not np.ndim(x):
         return number(x)
@@ -72,7 +75,7 @@ def block(x: Any) -> str:
     return "\n".join(lines)
 
 
-def settings(thing: Any) -> str:
+def settings(thing: object) -> str:
     """An object with the numbers and switches that it holds, such as "SGD(lr=0.1, ...)"."""
     held = {name.lstrip("_"): x for name, x in vars(thing).items()}
     shown = [f"{name}={x}" for name, x in held.items() if isinstance(x, float | int | tuple)]

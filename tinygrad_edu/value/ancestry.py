@@ -1,12 +1,11 @@
 """The one walk that lists a graph, for all who look at one without computing."""
 
 from collections.abc import Callable
-from typing import Any
 
-from ..engine import Node
+from ..engine import N
 
 
-def ancestry(result: Node, wanted: Callable[[Any], object] = lambda x: True) -> list[Any]:
+def ancestry(result: N, wanted: Callable[[N], object] = lambda x: True) -> list[N]:
     """`result` and the nodes behind it, oldest first. The walk enters only `wanted` nodes."""
     found, seen = [result], {result}
     for node in found:  # the list grows as we go, until no new input turns up

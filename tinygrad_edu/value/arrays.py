@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy import float32, float64, ndarray
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..engine import Node
 from ..ops import Numbers
@@ -31,7 +31,7 @@ def is_number(kind: type) -> bool:
     return issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, unreal)
 
 
-def to_floats(data: Any, dtype: Any = None) -> Array:
+def to_floats(data: Any, dtype: Dtype | None = None) -> Array:
     """Read data as an array, without a copy where possible. float32 stays; the rest is float64."""
     if type(data) is not ndarray and isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)  # asarray would uncover the hidden numbers
@@ -51,7 +51,7 @@ def to_floats(data: Any, dtype: Any = None) -> Array:
     return array if array.dtype is dtype else array.astype(dtype)
 
 
-def float_dtype(dtype: Any) -> Dtype:
+def float_dtype(dtype: DTypeLike) -> Dtype:
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
         raise ValueError(f"Expected a float dtype, got {dtype!r}. Use np.float64 or np.float32.")
     return FLOAT32 if np.dtype(dtype) == FLOAT32 else FLOAT64
@@ -86,7 +86,7 @@ def ones(shape: int | Shape, dtype: Dtype) -> Numbers:
 _large_copies: weakref.WeakValueDictionary[Any, Array] = weakref.WeakValueDictionary()
 
 
-def snapshot(data: Any, dtype: Any = None) -> Numbers:
+def snapshot(data: Any, dtype: Dtype | None = None) -> Numbers:
     """Data as it is now, safe from later changes: a read-only array or a NumPy scalar."""
     if type(data) is float or type(data) is int:
         return float32(data) if dtype is FLOAT32 else float64(data)

@@ -41,7 +41,7 @@ class Place:
         """What the leaf has here now. Reading its loan directly saves a copy of the whole."""
         return self._take(self.leaf.result if self.leaf._lent is None else self.leaf._lent)
 
-    def lend(self, field: str) -> Any:
+    def lend(self, field: str) -> Numbers:
         """This part of the leaf's "data" or "grad": a view, or else a read-only copy."""
         whole = getattr(self.leaf, field)
         part = self._take(np.asarray(whole))
@@ -78,7 +78,7 @@ class Place:
         return whole
 
 
-def note_move(node: Contents, operands: tuple[Numbers, ...]) -> None:
+def note_move(node: Contents, operands: tuple[Any, ...]) -> None:
     """After an op that only moves numbers: is the node a part of a leaf, or still probabilities?"""
     whole = operands[0]
     if node.op in TAKES_PART and (whole._place or whole.is_leaf):

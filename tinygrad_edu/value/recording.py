@@ -3,7 +3,10 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeAlias, TypeVar, overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+Switch: TypeAlias = "contextlib._GeneratorContextManager[None]"  # for `with`, or as a decorator
 
 # Each thread has its own.
 recording: ContextVar[Any] = ContextVar("recording", default=True)  # or False, or an inspector
@@ -34,16 +37,20 @@ def switched(settings: dict[ContextVar[Any], Any]) -> Iterator[None]:
             token.var.reset(token)
 
 
-def set_recording(on: bool, *, updates: bool = False) -> Any:
+def set_recording(on: bool, *, updates: bool = False) -> Switch:
     return switched({recording: on, updating: updates})
 
 
-def inspecting(inspector: Callable[..., None]) -> contextlib.AbstractContextManager[None]:
+def inspecting(inspector: Callable[..., None]) -> Switch:
     """Record, and call inspector(op, args) before each op of the graph is computed."""
     return switched({recording: inspector})
 
 
-def no_grad(function: Callable[..., Any] | None = None) -> Any:
+@overload
+def no_grad() -> Switch: ...
+@overload
+def no_grad(function: F) -> F: ...
+def no_grad(function: F | None = None) -> Switch | F:
     """Compute without recording a graph, in this thread: `with no_grad():` or `@no_grad()`.
 
     Inside, `p -= ...` changes a leaf in place, as in PyTorch.
