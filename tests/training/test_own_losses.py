@@ -326,6 +326,10 @@ def test_the_error_is_that_of_the_form_that_got_furthest():
         trained(1, "sigmoid", Y, lambda p, t: np.ones(2)[t] * (p - t) ** 2)
 
 
-def test_fractions_are_not_stretched_across_a_softmax_either():
+@pytest.mark.parametrize("y", [X[:, 0], np.arange(50) % 5])
+@pytest.mark.parametrize(
+    ("output", "log_p"), [("softmax", lambda p: p.log()), ("identity", lambda z: z.log_softmax())]
+)
+def test_other_numbers_are_not_stretched_across_a_softmax_either(output, log_p, y):
     with pytest.raises(ValueError, match="one-hot rows"):
-        trained(3, "softmax", X[:, 0], lambda p, t: -(t * p.log()).sum(axis=1).mean())
+        trained(3, output, y, lambda p, t: -(t * log_p(p)).sum(axis=1).mean())
