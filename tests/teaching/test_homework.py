@@ -3,35 +3,15 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from homework_answers import ANSWERS, GUIDE, HOMEWORK, numbered, skeleton_after
 
 from tinygrad_edu import check_engine
 from tinygrad_edu.teaching.stages import STAGES
 
-HOMEWORK = Path(__file__).parents[2] / "homework"
-
-
-def blocks_by_heading(page):
-    sections = re.split(r"^## ", (HOMEWORK / page).read_text("utf-8"), flags=re.M)[1:]
-    code = re.compile(r"^```py(?:thon)?\n(.*?)^```", re.S | re.M)
-    return {section.splitlines()[0]: code.findall(section) for section in sections}
-
-
-GUIDE, ANSWERS = blocks_by_heading("README.md"), blocks_by_heading("../teachers/answers.md")
-
-
-def skeleton_after(stages):
-    """The names in the skeleton, once the first answers are pasted in below what they replace."""
-    source = (HOMEWORK / "my_engine.py").read_text("utf-8")
-    for (answer,) in list(ANSWERS.values())[:stages]:
-        functions, methods = answer.split("class MyValue:")
-        source = source.replace("class MyValue:", functions + "class MyValue:")
-        source = source.replace("if __name__", methods + "if __name__")
-    names = {"__name__": "my_engine"}
-    exec(source, names)
-    return names
+# The sections that can be done with the engine alone, in the order in which a student meets them.
+SECTIONS = [*numbered(GUIDE), "Further", "For teachers"]
 
 
 def test_the_untouched_skeleton_says_where_to_begin():
@@ -51,7 +31,7 @@ def test_the_folder_that_students_get_holds_no_answer():
 
 def test_the_guide_and_the_answers_name_the_stages_of_the_report():
     headings = [f"{i}. {stage.name}".lower() for i, stage in enumerate(STAGES, 1)]
-    assert [heading.lower() for heading in GUIDE] == [*headings, "further", "for teachers"]
+    assert [heading.lower() for heading in numbered(GUIDE)] == headings
     assert [heading.lower() for heading in ANSWERS] == headings[:-1]
 
 
@@ -61,7 +41,7 @@ def test_each_answer_passes_its_stage_and_leaves_the_next_to_do(stage):
     assert report.failed == (STAGES[stage].name if stage < len(ANSWERS) else None), report
 
 
-@pytest.mark.parametrize(("stage", "heading"), list(enumerate(GUIDE, 1)))
+@pytest.mark.parametrize(("stage", "heading"), list(enumerate(SECTIONS, 1)))
 def test_each_example_prints_what_it_says_from_its_stage_on(
     stage, heading, capsys, tmp_path, monkeypatch
 ):
