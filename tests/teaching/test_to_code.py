@@ -311,6 +311,14 @@ def test_a_condition_on_scalars_is_a_step():
     assert list(code.inputs) == ["x0"]
 
 
+@pytest.mark.parametrize(
+    "function",
+    [lambda a, b: a * (a > 0) + 0.1 * b * ~(a > 0), lambda a, b: a * b * ((a > 0) + (b > 0))],
+)
+def test_comparisons_of_scalars_can_be_negated_and_joined(function):
+    assert_right_here_and_there(function, [2.0, 3.0], [-3.0, 0.5])
+
+
 def test_a_constant_that_is_made_trainable_takes_the_gradient_away_from_its_source():
     def function(x):
         again = x.detach()
@@ -389,10 +397,8 @@ def steps_under_no_grad(x):
         (lambda x: x.sum() * (x[None] > 0).any(axis=(x < 0).sum()).size, "a count or an axis"),
         (lambda x: (x * copy.deepcopy(x > 0)).sum(), "a copy of a Value or an array"),
         (lambda x: print(f"{(x > 0).mean():.0%}"), "or the like"),
-        (lambda x: x[0] * ((x[1] > 0) - (x[1] < 0)), "comparisons of scalars"),
+        (lambda x: x[0] * ((x[1] > 0) - (x[1] < 0)), "numpy boolean subtract"),
         (in_place, "in place"),
-        (lambda x: tg.where(~(x[0] > 0), x[1], x[2]), "comparisons of scalars"),
-        (lambda x: x[0] * ((x[1] > 0) + (x[2] > 0)), "comparisons of scalars"),
         (lambda x: x.sum() * MLP([3, 1]).predict(SCALE), r"predict\. Call model"),
         (lambda x: tg.Dropout(0.5)(x).sum(), r"Dropout in training.*eval\(\)"),
     ],

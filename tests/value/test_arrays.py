@@ -156,7 +156,7 @@ def test_constants_and_questions_give_plain_answers():
     assert np.median(x.detach()) == float(x.mean().detach()) == 2
     assert np.argmax(x) == 1 and np.allclose(x, [1, 3])
     assert (x > 2).tolist() == (np.array([2, 2]) < x).tolist() == (x == 3).tolist() == [False, True]
-    assert (Value(1) == Value(1)) is True and (Value(1) >= 2) is False and not Value(0)
+    assert (Value(1) == Value(1)) is np.True_ and (Value(1) >= 2) is np.False_ and not Value(0)
     assert len({Value(1), Value(1)}) == len(x) == 2
     assert f"{Value(2 / 3):.3f}" == "0.667"
 
@@ -245,3 +245,12 @@ def test_another_librarys_array_gets_its_turn():
 @pytest.mark.parametrize("data", [1.0, [1.0], MATRIX])
 def test_every_attribute_can_be_inspected(data):
     assert dict(inspect.getmembers(Value(data)))["shape"] == np.shape(data)
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x]])
+@pytest.mark.parametrize(("number", "result", "slope"), [(3.0, 3, 1), (-3.0, -0.3, 0.1)])
+def test_the_opposite_of_a_comparison_is_a_boolean_at_every_shape(wrap, number, result, slope):
+    x = Value(wrap(number))
+    y = x * (x > 0) + 0.1 * x * ~(x > 0)
+    y.backward()
+    assert_allclose([y.item(), np.sum(x.grad)], [result, slope])

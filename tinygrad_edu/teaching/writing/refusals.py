@@ -21,8 +21,6 @@ REFUSED = {
     "shape: write where(x > 0, x, 0)",
     "count": "a count or an axis that depends on the numbers. Give it as a plain number",
     "write": "a change to an array in place. Make a new one, as with a = a + b or np.where",
-    "bool": "~, + or - on comparisons of scalars, which Python may take for the number 1 or 0. "
-    "Write np.logical_not for ~, and 1 * (x > 0) to count",
     "Dropout": "Dropout in training, which draws a new mask each time. Call model.eval() first",
     "random": "other numbers from a second run. Draw random numbers outside, and pass them in",
     "outside": "a result that was computed before the function ran. Move the lines that compute "
