@@ -169,3 +169,10 @@ def test_probabilities_that_were_edited_count_as_they_are(edit):
 
 def test_a_tiny_loss_of_logits_keeps_its_digits():
     assert_allclose(bce_logits([40, -40], [1, 0]).item(), np.exp(-40))
+
+
+@pytest.mark.parametrize(("dtype", "tiny"), [(np.float32, 1e-9), (np.float64, 1e-20)])
+@pytest.mark.parametrize("beside", [0, 1])
+def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
+    p, target = Value(np.array([tiny, beside], dtype)), Value(np.array([0, beside], dtype))
+    assert_allclose(bce(p, target).item(), tiny / 2, rtol=1e-6)
