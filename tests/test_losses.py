@@ -10,6 +10,7 @@ from tinygrad_edu import Neuron, Value, datasets, no_grad
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy, mse
+from tinygrad_edu.nn.layers import linear
 
 
 @pytest.mark.parametrize("loss", [mse, bce, bce_logits])
@@ -176,3 +177,41 @@ def test_a_tiny_loss_of_logits_keeps_its_digits():
 def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
     p, target = Value(np.array([tiny, beside], dtype)), Value(np.array([0, beside], dtype))
     assert_allclose(bce(p, target).item(), tiny / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rows", [0, slice(1), slice(None)])
+@pytest.mark.parametrize(
+    "probabilities",
+    [
+        lambda z: z.softmax().clip(1e-7, 1),
+        lambda z: z.softmax().data,
+        lambda z: z.softmax().detach(),
+        lambda z: z.exp() / z.exp().sum(-1, keepdims=True),
+        lambda z: (z.softmax() + z.softmax()) / 2,
+    ],
+)
+def test_probabilities_are_not_taken_for_logits_and_the_remedy_is_right(probabilities, rows, dtype):
+    z, classes = Value(np.array([[4, 0, 1], [-1, 3, 0]], dtype)[rows]), np.array([0, 1])[rows]
+    with pytest.raises(ValueError, match=r"rows of probabilities.*np\.log\(p\)"):
+        cross_entropy(probabilities(z), classes)
+    mended = cross_entropy(np.log(probabilities(z)), classes)
+    assert_allclose(mended.item(), cross_entropy(z, classes).item(), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "logits",
+    [
+        lambda: np.eye(2),
+        lambda: Value([[0.25, 0.75], [0.5, 0.25]]),
+        lambda: Value([[0.25, 0.7501]] * 2)[:1],
+        lambda: Value([[3.0, -3.0], [-2.0, 2.0]]).sigmoid(),
+        lambda: linear(Value(np.eye(2)), np.full((2, 2), 0.5), np.zeros(2)),
+    ],
+)
+def test_logits_that_only_look_like_probabilities_are_taken(logits):
+    z = logits()
+    scores = torch.tensor(z.data if isinstance(z, Value) else z)
+    classes = [0, 1][: len(z)]
+    expected = torch.nn.functional.cross_entropy(scores, torch.tensor(classes))
+    assert_allclose(cross_entropy(z, classes).item(), expected.item())

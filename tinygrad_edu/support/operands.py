@@ -110,6 +110,22 @@ def check_logits(z: Value, t: Value) -> None:
     _check_unit_range(t, "targets", "Use 0 and 1 for the two classes.")
 
 
+def check_not_probabilities(z: Value) -> None:
+    """Rows that add up to 1 were hardly meant as logits, unless they are only 0 and 1."""
+    if z.op and z.op.name in ("linear", "sigmoid"):  # training may lead a layer's outputs there
+        return
+    scores = z.numbers
+    if not (scores.ndim and is_within(scores, 0, 1) and (scores % 1).any()):
+        return
+    # Several rows do not come near 1 by chance. One row, in a long training, might.
+    margin = 1e-3 if scores.size > scores.shape[-1] else 1e-6
+    if is_within(scores.sum(-1), 1 - margin, 1 + margin):
+        raise ValueError(
+            "Expected raw scores (logits), got rows of probabilities, to which this loss would "
+            "apply softmax a second time. Pass the scores that they came from, or np.log(p)."
+        )
+
+
 def is_saturated_sigmoid(p: Value) -> bool:
     """Whether it has all but reached 0 or 1. In code for any numbers, it may always do so."""
     if origin(p) is not ops.sigmoid:
