@@ -272,7 +272,7 @@ class Holding(Module):
         self.order, self.mask = rng.permutation(8), rng.random(8) < 0.7
         self.parts = {"layer": Layer(8, 1, seed=seed), "shift": rng.normal(size=8)}
         self.projection = Value(rng.normal(size=(2, 8)), requires_grad=False) * 0.5
-        self.centre = Value(X + seed).mean(axis=0)
+        self.centre = Value(X + seed, requires_grad=False).mean(axis=0)
         self.gain, self.scale = float(seed + 1), np.float32(seed + 2)
         self.nested = [{"pair": (seed, np.float16([seed]))}, {7: None}, {seed}]
         self.names, self.later = np.array(["a", "b"]), None

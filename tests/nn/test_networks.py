@@ -234,3 +234,37 @@ def test_predict_runs_a_reshaped_sigmoid_once_and_gives_classes(move):
     model = Sequential(layer, lambda p: calls.append(1) or move(p))
     assert_array_equal(model.predict(ROWS), layer.predict(ROWS), strict=True)
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize(
+    "weight",
+    [
+        lambda: Value(np.ones(2)) * 0.1,
+        lambda: Value(np.ones((2, 1))).T,
+        lambda: [Value(1.0) / Value(10.0)],
+        lambda: {"scaled": -Value(1.0)},
+    ],
+)
+def test_a_weight_that_a_constructor_computes_is_refused(weight):
+    class Scaled(Module):
+        def __init__(self):
+            self.w = weight()
+
+    with pytest.raises(TypeError, match=r"'w.*never be trained.*0\.1 \* array.*requires_grad=F"):
+        Scaled()
+
+
+def test_a_module_may_hold_constants_results_and_what_it_was_given():
+    class Keeper(Module):
+        def __init__(self, given):
+            self.w, self.given = Value(0.1 * np.ones(2)), given
+            self.constant = Value(np.ones(2), requires_grad=False) * 0.1
+            self(np.ones(2))
+
+        def forward(self, x):
+            self.out = self.w @ Value(x)
+            return self.out
+
+    model = Keeper(Value(1.0) * 2)
+    assert model([3, 4]) is model.out
+    assert [path for path, _ in model.named_parameters()] == ["w"]

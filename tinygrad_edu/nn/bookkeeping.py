@@ -4,8 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
+from ..engine import clock
 from ..support.text import counted
-from ..value import Value
+from ..value import Value, ancestry
 from .activations import activation_name
 
 
@@ -60,13 +61,29 @@ def _check_replacement(name: str, old: object, new: object) -> None:
         )
 
 
+def _check_none_is_computed(parts: dict[str, Any], start: int) -> None:
+    """In `self.w = Value(array) * 0.1`, the leaf is lost, and w is a result that never trains."""
+    for path, x in parts.items():
+        if isinstance(x, Value) and x.inputs:
+            leaves = filter(is_parameter, ancestry(x))
+            if all(leaf.born > start and not leaf.path for leaf in leaves):  # nobody holds them
+                raise TypeError(
+                    f"Expected a new Value(...) for parameter {path!r}, got one that was computed "
+                    "from another, so it would never be trained. Compute first, as in "
+                    "Value(0.1 * array). For a constant, give the Value requires_grad=False."
+                )
+
+
 def _naming_afterwards(constructor: Callable[..., None]) -> Callable[..., None]:
     """A constructor may fill a list after assigning it, which __setattr__ does not see."""
 
     @functools.wraps(constructor)
     def construct(self: Bookkeeping, /, *args: object, **keywords: object) -> None:
+        start = next(clock)
         constructor(self, *args, **keywords)
-        _name_parameters(self._contents(self, _PARTS))
+        parts = self._contents(self, _PARTS)
+        _name_parameters(parts)
+        _check_none_is_computed(parts, start)
 
     return construct
 

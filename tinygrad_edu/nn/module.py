@@ -64,8 +64,8 @@ class Module(Bookkeeping):
     Its parameters are the Values among the attributes, also in lists, dicts and other Modules.
     """
 
-    # Bookkeeping adds a last step to each constructor: it tells every parameter its path, for
-    # the pictures. It also prints a model, and refuses to lose a weight. It computes nothing.
+    # After each constructor, Bookkeeping tells the parameters their paths and checks for lost ones.
+    # It also prints a model. It computes nothing.
     _contents = staticmethod(contents)  # by which it finds them
 
     data_schema = schema.NO_DATA  # until `fit` records the columns and labels that it saw
