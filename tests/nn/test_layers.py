@@ -4,6 +4,7 @@ import torch
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import MLP, Layer, Neuron, Sequential, losses
+from tinygrad_edu.engine import Node
 from tinygrad_edu.interop.pytorch import to_torch
 
 
@@ -21,3 +22,22 @@ def test_any_leading_axes_equal_pytorch(leading):
     for mine, other in zip(model.parameters(), net.parameters(), strict=True):
         assert_allclose(mine.grad, other.grad, atol=1e-15)
     assert Neuron(3)(X).shape == leading
+
+
+class StudentsNode:
+    data = 1.0
+
+    def backward(self):
+        pass
+
+
+@pytest.mark.parametrize("x", [Node([1.0]), [Node(1.0)], StudentsNode(), [[StudentsNode()]]])
+def test_a_node_of_another_engine_is_told_to_be_a_value(x):
+    for use in Layer(1, 1), Neuron(1), lambda x: losses.mse(x, [1]):
+        with pytest.raises(TypeError, match=r"node of another engine.*use a Value"):
+            use(x)
+
+
+def test_an_arrays_dot_is_told_to_use_the_operator():
+    with pytest.raises(TypeError, match=r"X @ w for X\.dot\(w\)"):
+        np.ones((3, 2)).dot(Neuron(2).weight)

@@ -23,6 +23,7 @@ LARGE = 4096  # elements, past which a copy costs more than the effort of avoidi
 MEND_DATA = (
     "Convert text with float(), encode categories as numbers, and fill or drop what is missing."
 )
+MEND_NODE = "It is a node of another engine. Layers and losses compute with Value: use a Value."
 
 
 def is_number(kind: type) -> bool:
@@ -31,7 +32,7 @@ def is_number(kind: type) -> bool:
     return issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, unreal)
 
 
-def to_floats(data: Any, dtype: Dtype | None = None) -> Array:
+def to_floats(data: Any, dtype: DTypeLike | None = None) -> Array:
     """Read data as an array, without a copy where possible. float32 stays; the rest is float64."""
     if type(data) is not ndarray and isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)  # asarray would uncover the hidden numbers
@@ -44,7 +45,8 @@ def to_floats(data: Any, dtype: Dtype | None = None) -> Array:
     if array.dtype.kind not in "fiub" and not all(map(is_number, set(map(type, array.flat)))):
         cells = np.asarray(data, object) if array.dtype.kind == "U" else array
         culprit = next(cell for cell in cells.flat if not is_number(type(cell)))
-        raise TypeError(f"Expected real numbers, got {reprlib.repr(culprit)}. {MEND_DATA}")
+        remedy = MEND_NODE if hasattr(culprit, "backward") else MEND_DATA
+        raise TypeError(f"Expected real numbers, got {reprlib.repr(culprit)}. {remedy}")
     if dtype is None:
         dtype = FLOAT32 if array.dtype == FLOAT32 else FLOAT64
     # An unpickled dtype equals NumPy's own without being it, and the fast paths test with `is`.
