@@ -8,7 +8,9 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..ops import Numbers
 from ..support.text import number
 
 MAX_TERMS = 10  # products of a sum that are written out
@@ -34,8 +36,8 @@ def slots(count: int) -> list[str]:
 def worked(
     template: str,
     compute: Callable[..., Any] | None,
-    operands: Sequence[Any],
-    result: Any,
+    operands: Sequence[Numbers],
+    result: Numbers,
     digits: int = 4,
 ) -> str:
     """What follows a formula: its numbers and its result, such as "= 1 − 0.99996 = 4e-5".
@@ -62,14 +64,18 @@ def worked(
     return equals(result, digits)  # nothing to work out, or no digits of the operands suffice
 
 
-def equals(result: Any, digits: int = 4) -> str:
+def equals(result: Numbers, digits: int = 4) -> str:
     """Such as "= 0.5" and "≈ 0.3333"."""
     answer = number(result, digits)
     return f"= {answer}" if answer == number(result, max(digits, 15)) else f"≈ {answer}"
 
 
 def sum_of_products(
-    left: Any, right: Any, result: Any, plus: Sequence[Any] = (), digits: int = 4
+    left: ArrayLike,
+    right: ArrayLike,
+    result: Numbers,
+    plus: Sequence[Numbers] = (),
+    digits: int = 4,
 ) -> str:
     """As `worked`, for left[0] × right[0] + left[1] × right[1] + ..., and the numbers in `plus`."""
     left, right, note = np.ravel(left), np.ravel(right), ""

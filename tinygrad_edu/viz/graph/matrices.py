@@ -2,12 +2,13 @@
 
 import html
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...support.text import corner, grid
 from ...teaching.arithmetic import sum_of_products
+from ...value import Array
 from ..page.page import escape
 
 DIGITS = 3  # as in the cells
@@ -16,9 +17,9 @@ Index = tuple[int, ...]
 
 class Matrix(NamedTuple):
     name: str
-    numbers: Any
+    numbers: Array
 
-    def places(self) -> Any:
+    def places(self) -> Array:
         """An array of its shape, with its elements numbered from 0."""
         return np.arange(np.size(self.numbers)).reshape(np.shape(self.numbers))
 
@@ -30,7 +31,7 @@ class Matrix(NamedTuple):
 def side_by_side(
     matrices: Sequence[Matrix],
     signs: Sequence[str] = (),
-    work: Callable[[Index], tuple[str, Sequence[Any]]] | None = None,
+    work: Callable[[Index], tuple[str, Sequence[Array]]] | None = None,
 ) -> str:
     """Operands and a result, with one of `signs` before each but the first, or else commas and →.
 
@@ -80,7 +81,7 @@ def product(factors: Sequence[Matrix], result: Matrix) -> str:
     rows, columns, *bias = [x.places() for x in factors]
     places = result.places()
 
-    def work(at: Index) -> tuple[str, list[Any]]:
+    def work(at: Index) -> tuple[str, list[Array]]:
         i, j = divmod(places[at], columns.shape[1])  # as the result may be a vector
         used = [rows[i], columns[:, j], *(np.broadcast_to(x, places.shape)[at] for x in bias)]
         row, column, *plus = (x.numbers.flat[k] for x, k in zip(factors, used, strict=True))
@@ -99,7 +100,7 @@ def elementwise(matrices: Sequence[Matrix], signs: Sequence[str], write: Callabl
     places = np.broadcast_arrays(*(x.places() for x in operands))
     full, own = numbers[0].shape, np.shape(result.numbers)
 
-    def work(at: Index) -> tuple[str, list[Any]]:
+    def work(at: Index) -> tuple[str, list[Array]]:
         sizes = zip(at, own, full[len(full) - len(own) :], strict=True)
         key = (..., *(i if length == whole else slice(None) for i, length, whole in sizes))
         arithmetic = write(*(x[key] for x in numbers), np.asarray(result.numbers)[at])

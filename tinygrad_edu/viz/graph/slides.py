@@ -2,9 +2,9 @@
 
 import collections
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...ops import Numbers
 from ...support.text import preview
@@ -18,7 +18,9 @@ from .picture import Rows, gradient_rows, graph_diagram
 from .view import MAX_NODES, View
 
 
-def walkthrough(value: Value, seed: Any = None, *, max_nodes: int = MAX_NODES) -> Walkthrough:
+def walkthrough(
+    value: Value, seed: ArrayLike | None = None, *, max_nodes: int = MAX_NODES
+) -> Walkthrough:
     """Step through how `value` was computed and how `value.backward(seed)` finds each gradient.
 
     No `.grad` is touched. A graph of more than `max_nodes` nodes is cut down as in `draw`.
@@ -47,7 +49,7 @@ def _forward(view: View) -> Iterator[Slide]:
             yield Slide("Forward", heading, body, [f"#{name}"], uses, style)
 
 
-def _backward(view: View, seed: Any, widest: dict[Value, Rows]) -> Iterator[Slide]:
+def _backward(view: View, seed: ArrayLike | None, widest: dict[Value, Rows]) -> Iterator[Slide]:
     """It notes the `widest` texts of each gradient, as a box needs room for every running sum."""
     drawn = {(node, position) for node, edges in view.edges.items() for position in edges}
     steps, unlisted, gradients = trace(view.result, seed, only=drawn)

@@ -13,6 +13,7 @@ Point = tuple[float, float]
 FORWARD = 54, 86, 80, 24, 240
 BACKWARD = 70, 116, 108, 40, 430
 WORKSHEET = 106, 172, 96, 50, 480
+MAX_TAGS, MAX_TAGS_FROM_TWO = 12, 24  # in a layer; if one of its sides has two neurons at most
 DIGIT_WIDTH = 5  # by which that room grows for each digit of a worksheet's weights
 LEAST_TAGS_ACROSS = 3  # or a connection's numbers would touch a neuron
 STANDARDIZE_ACROSS, STANDARDIZE_DOWN = 160, 112  # with the room for its mean and std
@@ -64,7 +65,8 @@ class Layout:
 
     def has_room(self, c: int) -> bool:
         """Whether all connections into a column can carry their numbers at once."""
-        return len(self.shown[c]) * len(self.sources(c)) <= (24 if self._narrow(c) <= 2 else 12)
+        most = MAX_TAGS_FROM_TWO if self._narrow(c) <= 2 else MAX_TAGS
+        return len(self.shown[c]) * len(self.sources(c)) <= most
 
     def on_connection(self, c: int, neuron: int, source: int) -> Point:
         """Where a connection's numbers go."""

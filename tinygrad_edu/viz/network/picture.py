@@ -1,10 +1,11 @@
 """The textbook picture of a network: circles and connections, still or step by step."""
 
 import itertools
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ...nn import Module, Perceptron
 from ...support.checks import check_rate
 from ...support.text import counted, number, preview
 from ...training import Loss
@@ -37,9 +38,9 @@ HALF_LINE, HEADING_HEIGHT = 8, 66  # points
 
 @np.errstate(all="ignore")
 def draw_network(
-    model: Any,
-    x: Any = None,
-    target: Any = None,
+    model: Module | Perceptron,
+    x: ArrayLike | None = None,
+    target: ArrayLike | None = None,
     *,
     loss: Loss | None = None,
     max_neurons: int = 10,
@@ -86,9 +87,9 @@ def _instructions(run: Run, one_per_layer: Layout) -> list[str]:
 
 @np.errstate(all="ignore")
 def walkthrough_network(
-    model: Any,
-    x: Any,
-    target: Any,
+    model: Module | Perceptron,
+    x: ArrayLike,
+    target: ArrayLike,
     *,
     loss: Loss | None = None,
     lr: float = 0.1,

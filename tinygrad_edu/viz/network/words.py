@@ -1,7 +1,5 @@
 """What the slides of a network's walkthrough say. Every result comes from the run."""
 
-from typing import Any
-
 import numpy as np
 
 from ...engine import backpropagate
@@ -13,6 +11,8 @@ from .. import terms
 from ..page.page import Body, Line, define
 from .loss_words import LossWords
 from .run import Column, Run
+
+ROUNDING = 1e-5  # the relative error that float32 can explain
 
 
 def task(run: Run) -> Body:
@@ -158,8 +158,8 @@ def _slope(column: Column, j: int) -> tuple[float, Line]:
     return slope, Line(words, arithmetic)
 
 
-def _agree(a: float, b: float) -> Any:
-    return np.isclose(a, b, rtol=1e-5, atol=0, equal_nan=True)
+def _agree(a: float, b: float) -> bool:
+    return bool(np.isclose(a, b, rtol=ROUNDING, atol=0, equal_nan=True))
 
 
 def _is_one_op(column: Column) -> bool:

@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...nn import Module
 from ...support.checks import check_count
@@ -22,8 +23,8 @@ FRAME_MILLISECONDS = 166
 
 def animate(
     model: Module,
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     path: FilePath,
     epochs: int = 200,
     frames: int = 30,
@@ -58,7 +59,7 @@ def animate(
         images.append(Image.open(png).convert("RGB"))
         figure.set_layout_engine("none")  # so that the frames do not jitter
 
-    def on_epoch(history: History) -> Any:
+    def on_epoch(history: History) -> object:
         stop = own_on_epoch(history) if own_on_epoch else False
         if len(history.loss) in wanted or asks_to_stop(stop):
             take_frame(f"epoch {len(history.loss)}, loss {history.loss[-1]:.3g}")

@@ -13,6 +13,7 @@ else:  # matplotlib loads slowly, and the diagrams do without it
     Axes = Any
 
 GRID = 200  # points along each axis
+ALL_DOTS, SMALLEST_DOT, LARGEST_DOT = 5000, 3, 90  # areas, in square points
 # Matthew Petroff's palette for colour-blind readers, which matplotlib has as "petroff10" since 3.10
 SAFE_COLORS = "#3f90da #ffa90e #bd1f01 #94a4a2 #832db6 #a96b59 #e76300 #b9ac70 #717581 #92dadd"
 ours: weakref.WeakSet[Any] = weakref.WeakSet()  # what these plots drew, as the user may draw too
@@ -41,10 +42,10 @@ def color(k: int) -> str:
 
 
 def dot_size(count: int) -> float:
-    return min(max(5000 / count, 3), 90)
+    return min(max(ALL_DOTS / count, SMALLEST_DOT), LARGEST_DOT)
 
 
-def span_around(numbers: Array, margin: float, scale: str) -> Any:
+def span_around(numbers: Array, margin: float, scale: str) -> Array:
     """Evenly spaced points on an axis of that scale, from below the numbers to above them."""
     low, high = float(numbers.min()), float(numbers.max())
     if scale == "log" and low > 0:

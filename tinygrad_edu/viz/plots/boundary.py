@@ -3,16 +3,17 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...data.labels import are_class_numbers, class_numbers, distinct_labels, listing
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
 from ...value import Array, more_ops
 from .axes import GRID, Axes, color, ink, new_axes, span_around
-from .points import Points, predict, read_classified_points, scatter
+from .points import Points, Predictor, predict, read_classified_points, scatter
 
 
-def plot_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+def plot_boundary(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """The points of a task with two inputs, over the regions that `model` gives to each class.
 
     `model` is a network, a Perceptron, or anything with `predict`. One output without an
@@ -51,11 +52,11 @@ class Plane:
         self.ax, self.grid = ax, np.meshgrid(across, up)
         self.rows = np.reshape(self.grid, (2, -1)).T
 
-    def lines(self, heights: Array, levels: Any = (0,)) -> Any:
+    def lines(self, heights: Array, levels: ArrayLike = (0,)) -> Any:
         surface = heights.reshape(GRID, GRID)
         return self.ax.contour(*self.grid, surface, levels, colors=[ink(self.ax)], linewidths=1.2)
 
-    def shade(self, heights: Array, levels: Any, **look: Any) -> None:
+    def shade(self, heights: Array, levels: ArrayLike, **look: Any) -> None:
         self.ax.contourf(*self.grid, heights.reshape(GRID, GRID), levels, alpha=0.2, **look)
 
     def show_regions(self, scores: Array) -> None:
@@ -91,7 +92,7 @@ def _scores(model: Module, rows: Array) -> tuple[Array, Array | None]:
     return scores, None
 
 
-def network_classes(model: Module, y: Any, points: Points) -> tuple[Points, Array]:
+def network_classes(model: Module, y: ArrayLike, points: Points) -> tuple[Points, Array]:
     """The points under the labels to show, and the label for each of a network's classes."""
     known, labels, numbers = (
         model.data_schema.classes,

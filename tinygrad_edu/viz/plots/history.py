@@ -8,6 +8,7 @@ from ...training import History
 from .axes import Axes, add_legend, color, name_axes, new_axes, ours
 
 LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
+DOTS_BELOW = 20  # epochs, which then get a dot each
 
 
 def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -> Axes:
@@ -21,7 +22,7 @@ def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -
         )
     ax = new_axes(ax)
     run = sum(x in ours and x.get_linestyle() == "-" for x in ax.lines)  # how many came before
-    marker = "o" if len(history.loss) < 20 else ""
+    marker = "o" if len(history.loss) < DOTS_BELOW else ""
 
     def plot(curve: list[float], style: str, name: str) -> list[Any]:
         return ax.plot(

@@ -1,8 +1,9 @@
 """The user's rows as points: reading them, and drawing them by class."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...data.schema import check_one_label_per_row, known_columns, read_examples
 from ...data.tables import as_rows, column_names
@@ -14,13 +15,19 @@ MAX_CLASSES = 30
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "frameon": False}
 
 
+class Predictor(Protocol):
+    """A network, a Perceptron, or another library's model."""
+
+    def predict(self, X: Array, /) -> ArrayLike: ...
+
+
 class Points(NamedTuple):
     rows: Array
     labels: Array  # one for each row, as the user gave them
     columns: list[str]
 
 
-def read_points(model: Any, X: Any, y: Any) -> Points:
+def read_points(model: Predictor, X: ArrayLike, y: ArrayLike) -> Points:
     """X with its columns in the model's order, and y."""
     known = known_columns(model)
     cells, labels = read_examples(X, y, known)
@@ -29,7 +36,7 @@ def read_points(model: Any, X: Any, y: Any) -> Points:
     return Points(rows, labels, columns)
 
 
-def read_classified_points(model: Any, X: Any, y: Any) -> Points:
+def read_classified_points(model: Predictor, X: ArrayLike, y: ArrayLike) -> Points:
     rows, labels, columns = read_points(model, X, y)
     check_one_label_per_row(rows, labels)
     count = len(np.unique(labels))
@@ -41,7 +48,7 @@ def read_classified_points(model: Any, X: Any, y: Any) -> Points:
     return Points(rows, labels.ravel(), columns)
 
 
-def predict(model: Any, rows: Array, X: Any) -> Any:
+def predict(model: Predictor, rows: Array, X: Any) -> ArrayLike:
     """Another library's answers. It gets a DataFrame if X is one, as it may go by the names."""
     if hasattr(X, "columns"):  # pandas and polars both take the names as the keys of a dict
         return model.predict(type(X)(dict(zip(X.columns, rows.T, strict=True))))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...data.labels import are_class_numbers, are_numbers, listing
 from ...data.outputs import evaluate
@@ -10,12 +11,12 @@ from ...data.tables import column_names
 from ...nn import Module
 from ...value import Array
 from .axes import Axes, add_legend, color, dot_size, ink, name_axes, new_axes, span_around
-from .points import predict, read_points
+from .points import Predictor, predict, read_points
 
 MAX_TARGETS = 10
 
 
-def plot_fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+def plot_fit(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """A regression's curve over its points. For several inputs, predicted against true.
 
     `model` is a network, or anything with `predict`. Each column of y gets a colour.
@@ -61,7 +62,7 @@ def _draw_dots(ax: Axes, across: Array, up: Array, names: list[str]) -> list[Any
     ]
 
 
-def _outputs(model: Any, rows: Array, X: Any) -> Array:
+def _outputs(model: Predictor, rows: Array, X: ArrayLike) -> Array:
     """A row of numbers for each row. A sigmoid shows its curve, and not the class."""
     if isinstance(model, Module):
         return evaluate(model, rows)[0].reshape(len(rows), -1)
