@@ -630,3 +630,18 @@ def passing(g, y, x):
 def test_an_op_that_cannot_be_written_is_named(forward, rule):
     with pytest.raises(TypeError, match="written as NumPy, got 'mine'"):
         to_code(lambda x: Op("mine", forward, rule)(x).sin().sum(), Value([1.0, 2.0, 3.0]))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda w, a: w.ravel()[a.argsort(None)] @ np.arange(4.0),
+        lambda w, a: (w * ((a > 0) * np.int8(100) + np.int8(100))).sum(),
+        lambda w, a: (w * (a.astype(np.int8) * np.int64(100))).sum(),
+        lambda w, a: w[np.int64(1)].sum() * a.sum(None),
+    ],
+)
+def test_a_none_and_the_dtype_of_a_number_are_kept(function):
+    w, other = Value([[1.0, 2.0], [3.0, 5.0]], "w"), np.array([[4, -1], [2, 3]])
+    code = to_code(function, w, np.array([[1, 2], [3, 4]]))
+    assert_as_backward(code, code.inputs | {"a": other}, function(w, other), [w])

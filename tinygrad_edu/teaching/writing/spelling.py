@@ -31,7 +31,9 @@ def spell(x: Any) -> str:
         return f"np.{x.dtype}({spell(short(x))})"
     if isinstance(x, np.dtype | type):
         return f"np.{np.dtype(x)}"
-    if isinstance(x, int | float | np.integer | np.bool_):
+    if isinstance(x, np.integer | np.bool_):
+        return repr(x)  # with its dtype, as in np.int8(100)
+    if isinstance(x, int | float):
         return str(x).replace("inf", "np.inf").replace("nan", "np.nan")
     if x is None or type(x) is str:
         return repr(x)
@@ -48,14 +50,15 @@ def spell_dtype(x: Any) -> str:
 def spell_call(function: str, args: Any, keywords: dict[str, Any]) -> str:
     words = [*map(spell, args), *(f"{key}={spell(x)}" for key, x in keywords.items())]
     inside = ", ".join(words).removesuffix(", keepdims=False")
-    code = f"{function}({'' if inside == 'None' else inside})"  # x.sum() takes all axes anyway
-    return code.replace(".transpose((1, 0, ))", ".T")
+    code = f"{function}({inside})".replace(".transpose((1, 0, ))", ".T")
+    return re.sub(r"\.(sum|mean|max|min)\(None\)", r".\1()", code)  # these take all axes anyway
 
 
 def spell_key(key: Any) -> str:
     """What stands between the square brackets of an index."""
     items = [list(x) if type(x) is tuple else x for x in np.index_exp[key]]  # as NumPy reads them
-    return ", ".join(map(spell, items)) or "()"
+    text = ", ".join(map(spell, items)) or "()"
+    return re.sub(r"np\.int64\((-?\d+)\)", r"\1", text)  # in an index, that is any whole number
 
 
 def spell_check(title: str, code: str, numbers: Any) -> str:
