@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..data import outputs, schema
 from ..ops import Numbers
 from ..support.checks import check_mode
-from ..value import Array, Value, set_recording, updating
+from ..value import Array, Value, set_recording, updating, writing
 from .bookkeeping import Bookkeeping, is_parameter
 
 CONTAINERS = list, tuple, dict, set, deque
@@ -77,7 +77,9 @@ class Module(Bookkeeping):
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """model(x) runs forward(x)."""
-        if args and self.data_schema is not schema.NO_DATA:  # put a table's columns in fit's order
+        if writing.get():  # to_code is running, and must see what forward does with plain data
+            args, keywords = writing.get().hand_over(self, args, keywords)
+        elif args and self.data_schema is not schema.NO_DATA:  # order a table's columns as in fit
             args = schema.as_in_fit(self, args[0]), *args[1:]
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
             with set_recording(False, updates=False):

@@ -19,6 +19,7 @@ class StandIn:
     """What to_code hands out in place of an array, to follow what is done with it."""
 
     variable: str  # what the code calls it
+    numbers: Any  # those of this one run
 
 
 def refuse_while_writing(step: str) -> None:

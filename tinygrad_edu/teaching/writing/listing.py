@@ -26,7 +26,7 @@ def forward_and_backward({parameters}):
 
 def checked(name, numbers, shape, dtype=np.float64):
     """The code above is right for the shapes that it was written for, so it takes no others."""
-    array = np.asarray(numbers)
+{order}    array = np.asarray(numbers)
     if array.shape != shape:
         remedy = "For other shapes, call to_code with data that has them."
         raise ValueError(f"Expected {{name}} of shape {{shape}}, got {{array.shape}}. {{remedy}}")
@@ -38,6 +38,16 @@ def checked(name, numbers, shape, dtype=np.float64):
             raise TypeError(f"Expected {{name}} of {{wanted}}, got {{array.dtype}}. {{remedy}}")
     return array if shape else array[()]
 '''
+# For a model that knows its columns by name. The code reads them by position.
+ORDER = """\
+    tables = {tables!r}
+    rows = numbers.index if hasattr(numbers, "iloc") else getattr(numbers, "_fields", ())
+    given = [str(column) for column in getattr(numbers, "columns", rows)]
+    for columns in tables:
+        if len(given) == len(columns) and set(given) & set(columns) and given not in tables:
+            problem = f"Expected {{name}} with the columns {{columns}}, got {{given}}."
+            raise ValueError(f"{{problem}} Put them in that order, as with table[columns].")
+"""
 
 
 def identifier(label: str, taken: Counter[str]) -> str:
@@ -50,7 +60,11 @@ def identifier(label: str, taken: Counter[str]) -> str:
 
 
 def listing(
-    forward: list[Tracer], backward: list[Tracer], value: str, grads: dict[str, str]
+    forward: list[Tracer],
+    backward: list[Tracer],
+    value: str,
+    grads: dict[str, str],
+    tables: list[list[str]],
 ) -> tuple[str, dict[str, Any]]:
     """The module, and the numbers of its parameters. It returns `value`, and `grads` by input.
 
@@ -83,7 +97,8 @@ def listing(
     entries = [f'"{names[x]}": {names[g]}' for x, g in grads.items()]
     lines.append(f"return {names.get(value, value)}, {{{_listed(entries)}}}")
     body = textwrap.indent("\n".join(lines), "    ")
-    return MODULE.format(parameters=_listed(inputs), body=body), inputs
+    order = ORDER.format(tables=tables) if tables else ""
+    return MODULE.format(parameters=_listed(inputs), body=body, order=order), inputs
 
 
 def _count_uses(steps: list[Tracer], results: list[str]) -> Counter[str]:
