@@ -10,20 +10,20 @@ import csv
 import io
 import multiprocessing
 import os
-import pdb  # noqa: F401  # check_engine needs it later, when a student's code.py could hide a part
+import pdb
 import re
 import sys
 import tempfile
 import textwrap
 import traceback
-import unittest.mock  # noqa: F401  # as pdb
+import unittest.mock
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-import numpy.random  # noqa: F401  # as pdb
+import numpy.random  # noqa: F401  # now, before a student's random.py can get in its way
 from tqdm import tqdm
 
 from tinygrad_edu import check_engine
@@ -165,7 +165,8 @@ def check_and_send(
         sys.path.insert(0, str(file.parent))
     sys.dont_write_bytecode = True
 
-    os.environ |= {"PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg"}  # no debugger, and no window
+    pdb.set_trace = unittest.mock.Mock()  # so that a forgotten breakpoint() does nothing
+    os.environ["MPLBACKEND"] = "Agg"  # and a plot opens no window
     os.chdir(scratch)
     with open(os.devnull, "w", encoding="utf-8") as nowhere:
         sys.stdout = sys.stderr = nowhere

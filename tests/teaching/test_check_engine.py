@@ -1,3 +1,4 @@
+import bdb
 import itertools
 import math
 import subprocess
@@ -318,6 +319,15 @@ def test_a_breakpoint_stops_once_and_a_pause_there_is_no_endless_loop():
         [sys.executable, "-c", PAUSES], input=typed, capture_output=True, text=True
     )
     assert done.stdout.count("(Pdb)") == 2 and "All 13 stages pass" in done.stdout
+
+
+def test_quitting_the_debugger_ends_the_check():
+    class Quits(Node):
+        def backward(self):
+            raise bdb.BdbQuit
+
+    with pytest.raises(bdb.BdbQuit):
+        check_engine(Quits)
 
 
 def test_the_report_shows_the_program_the_numbers_and_the_bug():

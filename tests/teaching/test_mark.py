@@ -26,6 +26,7 @@ UNMARKABLE = {
 }
 MARKABLE = {
     "=1+1.py": RIGHT,
+    "pauses.py": RIGHT + "    def tanh(self): __import__('pdb').set_trace(); return super().tanh()",
     "Zoë.py": "\ufeff" + RIGHT.replace("\n", "\r\n"),  # as Notepad may save it
     "code.py": RIGHT + "print('∂')\nopen('litter.txt', 'w').close()\nbreakpoint()",
     "neighbour.py": "from code import interact\nfrom slip import Node as MyValue",
@@ -76,14 +77,15 @@ def marked(tmp_path_factory):
     faulty = {name: source for name, (source, _) in (UNMARKABLE | STOPPED_BELOW_THE_ENGINE).items()}
     hand_in(folder, MARKABLE | FOLDERS | faulty | dict.fromkeys([*NOT_PYTHON, *HIDDEN], RIGHT))
     done = mark(folder, "class", "marks.csv")
-    assert done.returncode == 0 and done.stdout == "" and "22/22" in done.stderr, done.stderr
+    assert done.returncode == 0 and done.stdout == "" and "23/23" in done.stderr, done.stderr
     return folder / "marks.csv"
 
 
 def test_each_file_has_a_row_that_a_spreadsheet_reads_as_text(marked):
     assert marked.read_bytes().startswith("\ufeff".encode())
     rows = rows_of(marked)
-    perfect = "'=1+1.py", "Zoë.py", "code.py", "neighbour.py", "ann/week 2/my_engine.py"
+    perfect = ["'=1+1.py", "Zoë.py", "code.py", "neighbour.py", "pauses.py"]
+    perfect += ["ann/week 2/my_engine.py"]
     others = "slip.py", "bo/new.py", "bo/old.py", "cy"
     assert set(rows) == {*perfect, *others, *UNMARKABLE, *STOPPED_BELOW_THE_ENGINE, *NOT_PYTHON}
     for name in perfect:

@@ -4,6 +4,7 @@ import io
 import linecache
 import re
 import traceback
+from bdb import BdbQuit
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass
@@ -156,6 +157,8 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
         try:
             exec(source, got)
             fault = compare(expected, got, program, bug)
+        except BdbQuit:  # the student has typed quit at a breakpoint
+            raise
         except (Exception, SystemExit) as error:
             has_leaves = all(name in got for name in leaves_of(program))
             hint = f"This stage needs {stage.needs}" if has_leaves else NO_LEAF
