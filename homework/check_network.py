@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from tinygrad_edu import check_engine, datasets
-from tinygrad_edu.teaching.checker import place
+from tinygrad_edu.teaching.checker import TOLERANCE, place
 from tinygrad_edu.teaching.stages import STAGES
 
 STAGES_NOT_NEEDED = "a second pass", "a deep graph", "matrix products", "XOR"
@@ -32,7 +32,8 @@ class Fault(Exception):
 
 
 def is_close(received, expected):
-    return np.shape(received) == np.shape(expected) and np.allclose(received, expected, atol=1e-4)
+    same_shape = np.shape(received) == np.shape(expected)
+    return same_shape and np.allclose(received, expected, atol=TOLERANCE)
 
 
 def mismatch(what, expected, received):

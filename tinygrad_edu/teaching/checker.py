@@ -15,6 +15,7 @@ from time import process_time
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..engine import Node
 from .clock import Clock, OutOfTime
@@ -25,6 +26,7 @@ Fault = tuple[str, str]  # what went wrong, and a hint
 SECONDS = 18  # for all stages together
 SECONDS_OF_REPEATS = 0.1  # for each program. A slow engine is repeated less often, and not failed.
 SPARE_SIZES = [*range(200)] * 2  # in bytes
+TOLERANCE = 1e-4  # wide enough for an engine that computes in float32
 
 # The folders of this package, of all installed packages and of Python's own: not a student's code.
 LIBRARIES = {Path(file).parents[1] for file in (__file__, np.__file__, re.__file__)}
@@ -210,7 +212,7 @@ def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: st
         if not isinstance(theirs, (int, float, list, np.number, np.ndarray)):
             bug = NOTHING_ARRIVED if theirs is None else NOT_A_NUMBER
             return f"{name}.{field} is of type {type(theirs).__name__}.", f"Likely bug: {bug}"
-        if np.shape(theirs) == np.shape(right) and np.allclose(theirs, right, atol=1e-4):
+        if np.shape(theirs) == np.shape(right) and np.allclose(theirs, right, atol=TOLERANCE):
             continue
         if field == "data" and program != TRAIN_XOR:  # in training, gradients change the data
             bug = WRONG_RESULT
@@ -223,7 +225,7 @@ def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: st
     return None
 
 
-def show(numbers: Any) -> str:
+def show(numbers: ArrayLike) -> str:
     array = np.array(numbers, float).round(6)
     return f"{array.tolist()}, of shape {array.shape}" if array.ndim else str(array)
 
