@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from ..value import MEND_DATA, Array, Value, is_number, to_floats
 
@@ -161,7 +161,7 @@ def _how_to_read(names: list[str] | None, cell: object = None) -> str | None:
 
 
 def finite(
-    data: ArrayLike, name: str, dtype: DTypeLike | None = None, remedy: str = MEND_DATA
+    data: ArrayLike, name: str, dtype: np.dtype | None = None, remedy: str = MEND_DATA
 ) -> Array:
     """Data as an array of finite floats, or an error that names the first bad cell."""
     data = data.numbers if isinstance(data, Value) else data
