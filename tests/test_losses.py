@@ -160,10 +160,13 @@ def test_an_unsaturated_sigmoid_keeps_its_step():
     assert bce(p, [0, 1]).inputs[0] is p
 
 
-@pytest.mark.parametrize("edit", ["p.data = p.data.clip(0.01, 0.99)", "p.data[0] = 0.99"])
-def test_probabilities_that_were_edited_count_as_they_are(edit):
+@pytest.mark.parametrize("in_place", [False, True])
+def test_probabilities_that_were_edited_count_as_they_are(in_place):
     p = Value([40.0, 0.0]).sigmoid()
-    exec(edit, {"p": p})
+    if in_place:
+        p.data[0] = 0.99
+    else:
+        p.data = p.data.clip(0.01, 0.99)
     for given in p, p.reshape(2):
         assert bce(given, [0, 1]).item() == pytest.approx(-np.log([0.01, 0.5]).mean())
 

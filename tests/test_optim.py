@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 import pytest
 import torch
@@ -61,8 +63,14 @@ def test_a_forgotten_zero_grad_stops_the_second_step(kind):
 @pytest.mark.parametrize(
     "clear",
     [
-        *("optimizer.zero_grad()", "model.zero_grad()", "p.grad = 0", "p.grad = None"),
-        *("p.grad = np.zeros(p.shape)", "p.grad *= 0", "p.grad[:] = 0", "p.grad.fill(0)"),
+        lambda optimizer, model, p: optimizer.zero_grad(),
+        lambda optimizer, model, p: model.zero_grad(),
+        lambda optimizer, model, p: setattr(p, "grad", 0),
+        lambda optimizer, model, p: setattr(p, "grad", None),
+        lambda optimizer, model, p: setattr(p, "grad", np.zeros(p.shape)),
+        lambda optimizer, model, p: setattr(p, "grad", operator.imul(p.grad, 0)),  # p.grad *= 0
+        lambda optimizer, model, p: operator.setitem(p.grad, slice(None), 0),
+        lambda optimizer, model, p: p.grad.fill(0),
     ],
 )
 def test_every_way_of_clearing_allows_several_passes_and_a_step(clear):
@@ -71,7 +79,7 @@ def test_every_way_of_clearing_allows_several_passes_and_a_step(clear):
     optimizer = SGD(model.parameters() * 2, 0.5)  # listed twice, stepped once
     for _ in range(3):
         for p in model.parameters():
-            exec(clear, {"p": p, "model": model, "optimizer": optimizer, "np": np})
+            clear(optimizer, model, p)
         model([1]).backward()
         model([2]).backward()
         optimizer.step()

@@ -29,8 +29,8 @@ def test_each_call_has_a_new_mask_and_a_seed_repeats_them():
 
 def test_its_limits():
     assert not Dropout(1)(X).data.any()
-    for p in -0.1, 20:
-        with pytest.raises(ValueError, match="Expected"):
+    for p, cause in (-0.1, "0 <= p"), (20, "probability from 0 to 1, got 20"):
+        with pytest.raises(ValueError, match=cause):
             Dropout(p)
 
 

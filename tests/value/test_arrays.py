@@ -197,21 +197,21 @@ def test_a_length_is_flat_at_zero():
 @pytest.mark.parametrize(
     ("habit", "hint"),
     [
-        ("x.transpose(-2, -1)", r"swapaxes\(-2, -1\).*x\.T"),
-        ("x.transpose(0, 1)", r"swapaxes\(0, 1\).*x\.T"),
-        ("x[None].transpose(2, 1)", "swapaxes"),
-        ("x[0].mT", "out of bounds for array of dimension 1"),
-        ("np.add.at(x.detach(), [0], 5)", "plain array to write into"),
-        ("pd.DataFrame(MATRIX.T) @ x", r"frame\.to_numpy\(\) @"),
-        ("np.dot(x[None], x.T[None])", r"got 3\. Reshape both to matrices\.$"),
-        ("np.sign(x, out=x)", "out= in np.sign"),
-        ("np.isnan(MATRIX, x.detach())", "out= in np.isnan"),
-        ("np.ma.array(MATRIX) * x", "needs a gradient"),
+        (lambda x: x.transpose(-2, -1), r"swapaxes\(-2, -1\).*x\.T"),
+        (lambda x: x.transpose(0, 1), r"swapaxes\(0, 1\).*x\.T"),
+        (lambda x: x[None].transpose(2, 1), "swapaxes"),
+        (lambda x: x[0].mT, "out of bounds for array of dimension 1"),
+        (lambda x: np.add.at(x.detach(), [0], 5), "plain array to write into"),
+        (lambda x: pd.DataFrame(MATRIX.T) @ x, r"frame\.to_numpy\(\) @"),
+        (lambda x: np.dot(x[None], x.T[None]), r"got 3\. Reshape both to matrices\.$"),
+        (lambda x: np.sign(x, out=x), "out= in np.sign"),
+        (lambda x: np.isnan(MATRIX, x.detach()), "out= in np.isnan"),
+        (lambda x: np.ma.array(MATRIX) * x, "needs a gradient"),
     ],
 )
 def test_other_habits_are_told_our_spelling(habit, hint):
     with pytest.raises((TypeError, ValueError, AttributeError), match=hint):
-        eval(habit, globals(), {"x": Value(MATRIX)})
+        habit(Value(MATRIX))
 
 
 def test_an_order_of_axes_keeps_numpys_meaning():

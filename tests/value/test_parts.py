@@ -1,5 +1,6 @@
 """A part of a leaf, and graphs that have gone out of date."""
 
+import operator
 import tracemalloc
 
 import numpy as np
@@ -8,38 +9,60 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tinygrad_edu import SGD, Layer, Value, explain, no_grad
 
-PARTS = ["[0]", "[1, 2]", "[1][2]", "[:, 1:]", ".T", ".T[0]", ".reshape(3, 2)[1]", "[None]"]
-COPIES = ["[[1, 0]]", "[[1, 0]][0]", ".T.reshape(-1)[1:4]", "[START > 2]"]
 START = np.arange(6.0).reshape(2, 3)
+PARTS = [
+    lambda x: x[0],
+    lambda x: x[1, 2],
+    lambda x: x[1][2],
+    lambda x: x[:, 1:],
+    lambda x: x.T,
+    lambda x: x.T[0],
+    lambda x: x.reshape(3, 2)[1],
+    lambda x: x[None],
+]
+COPIES = [
+    lambda x: x[[1, 0]],
+    lambda x: x[[1, 0]][0],
+    lambda x: x.T.reshape(-1)[1:4],
+    lambda x: x[START > 2],
+]
 
 
-def take(x, part):
-    return eval(f"x{part}")
+def assign(p):
+    p.data = p.data + 10
+
+
+def add_in_place(p):
+    p.data += 10
+
+
+def add_to_the_elements(p):
+    p.data[...] += 10
 
 
 @pytest.mark.parametrize("part", PARTS + COPIES)
 def test_a_part_shows_and_sets_its_elements_of_the_gradient(part):
     x = Value(START)
     (x * x).sum().backward()
-    assert_array_equal(take(x, part).grad, take(2 * START, part))
-    take(x, part).grad = None
-    assert_array_equal(x.grad, np.where(np.isin(START, take(START, part)), 0, 2 * START))
+    assert_array_equal(part(x).grad, part(2 * START))
+    part(x).grad = None
+    assert_array_equal(x.grad, np.where(np.isin(START, part(START)), 0, 2 * START))
 
 
 @pytest.mark.parametrize("part", PARTS + COPIES)
-@pytest.mark.parametrize("write", ["p.data = p.data + 10", "p.data += 10", "p.data[...] += 10"])
+@pytest.mark.parametrize("write", [assign, add_in_place, add_to_the_elements])
 @pytest.mark.parametrize("state", ["plain", "frozen", "no_grad"])
 def test_a_write_reaches_the_leaf_or_is_an_error(part, write, state):
     x = Value(START, requires_grad=state != "frozen")
-    p = no_grad(take)(x, part) if state == "no_grad" else take(x, part)
-    if (part in COPIES and "+=" in write) or (not p.ndim and "..." in write):
+    p = no_grad(part)(x) if state == "no_grad" else part(x)
+    if (part in COPIES and write is not assign) or (not p.ndim and write is add_to_the_elements):
         with pytest.raises((ValueError, TypeError), match=r"read-only|'float'"):
-            exec(write)
+            write(p)
         assert_array_equal(x.data, START)
     else:
-        exec(write)
-        assert_array_equal((x + 0).data, START + 10 * np.isin(START, take(START, part)))
-        assert_array_equal((p + 0).data, take(START, part) + 10)
+        write(p)
+        assert_array_equal((x + 0).data, START + 10 * np.isin(START, part(START)))
+        assert_array_equal((p + 0).data, part(START) + 10)
 
 
 def test_a_part_of_a_scalar():
@@ -68,24 +91,29 @@ def test_a_lookup_that_a_pass_went_through_shows_that_pass():
     assert (looked_up.grad.tolist(), table[0].grad) == ([3, 4], 7)
 
 
+def subtract_from_rows(layer, amount):
+    for row in layer.weight:
+        row -= amount(row)
+
+
 @pytest.mark.parametrize(
-    "change",
+    ("change", "cause"),
     [
-        "layer.neurons[0].bias = -1.5",
-        "layer.neurons[0].weight = Value([1, 1])",
-        "layer.neurons[0].activation = 'relu'",
-        "layer.neurons[0] = layer.neurons[1]",
-        "layer.neurons[0].weight.requires_grad = False",
-        "layer.weight[0].requires_grad = False",
-        "with no_grad(): layer.weight[0] -= 1",
-        "with no_grad():\n for row in layer.weight: row -= 1",
-        "for row in layer.weight: row -= row.grad",
+        (lambda layer: setattr(layer.neurons[0], "bias", -1.5), "a new bias"),
+        (lambda layer: setattr(layer.neurons[0], "weight", Value([1, 1])), "a new weight"),
+        (lambda layer: setattr(layer.neurons[0], "activation", "relu"), "a new activation"),
+        (lambda layer: operator.setitem(layer.neurons, 0, layer.neurons[1]), "tuple"),
+        (lambda layer: setattr(layer.neurons[0].weight, "requires_grad", False), "leaf to freeze"),
+        (lambda layer: setattr(layer.weight[0], "requires_grad", False), "leaf to freeze"),
+        (no_grad(lambda layer: operator.isub(layer.weight[0], 1)), "whole leaf to update"),
+        (no_grad(lambda layer: subtract_from_rows(layer, lambda row: 1)), "whole leaf to update"),
+        (lambda layer: subtract_from_rows(layer, lambda row: row.grad), "whole leaf to update"),
     ],
 )
-def test_a_change_that_cannot_reach_the_layer_is_an_error(change):
+def test_a_change_that_cannot_reach_the_layer_is_an_error(change, cause):
     layer = Layer(2, 2, seed=0)
-    with pytest.raises((TypeError, ValueError), match=r"Expected|tuple"):
-        exec(change)
+    with pytest.raises((TypeError, ValueError), match=cause):
+        change(layer)
     assert_array_equal(layer.weight.data, Layer(2, 2, seed=0).weight.data)
 
 
@@ -114,23 +142,22 @@ def test_parts_that_are_updated_themselves_stay_current():
 @pytest.mark.parametrize(
     ("before", "inside"),
     [
-        ("a, b = t", "(a - 1) ** 2 + (b - 2) ** 2"),
-        ("loss = ((t - [1, 2]) ** 2).sum()", "loss"),
-        ("tied = t.reshape(1, 2).T", "((tied.T - [1, 2]) ** 2).sum()"),
-        ("scaled = t * 1", "((scaled - [1, 2]) ** 2).sum()"),
+        (list, lambda parts: (parts[0] - 1) ** 2 + (parts[1] - 2) ** 2),
+        (lambda t: ((t - [1, 2]) ** 2).sum(), lambda loss: loss),
+        (lambda t: t.reshape(1, 2).T, lambda tied: ((tied.T - [1, 2]) ** 2).sum()),
+        (lambda t: t * 1, lambda scaled: ((scaled - [1, 2]) ** 2).sum()),
     ],
 )
 def test_what_was_computed_before_the_loop_stops_its_second_pass(before, inside):
     t = Value([0, 0])
-    names, optimizer = {"t": t}, SGD([t], 0.1)
-    exec(before, names)
+    kept, optimizer = before(t), SGD([t], 0.1)
     with pytest.raises(RuntimeError, match="inside the loop"):
         for _ in range(2):
             optimizer.zero_grad()
-            eval(inside, names).backward()
+            inside(kept).backward()
             optimizer.step()
     assert_allclose([t.data, t.grad], [[0.2, 0.4], [0, 0]])
-    assert explain(eval(inside, names))[-1].total.any()  # the old graph can still be looked at
+    assert explain(inside(kept))[-1].total.any()  # the old graph can still be looked at
 
 
 def test_a_second_pass_is_fine_while_the_numbers_are_the_same():

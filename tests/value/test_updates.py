@@ -59,14 +59,36 @@ def test_sums_still_rebind():
     assert (first.data, total.data, zero.data, wider.shape) == (5, 6, 0, (2,))
 
 
+def subtract(w):
+    w.data -= 0.1 * w.grad
+
+
+def assign(w):
+    w.data = w.data - 0.1 * w.grad
+
+
+def subtract_from_the_elements(w):
+    w.data[:] -= 0.1 * w.grad
+
+
+def clip_and_subtract(w):
+    w.grad = np.clip(w.grad, -9, 9)
+    w.data -= 0.1 * w.grad
+
+
+def clip_and_assign(w):
+    w.grad = g = np.clip(w.grad, -9, 9)
+    w.data = w.data - 0.1 * g
+
+
+@no_grad()
+def subtract_under_no_grad(w):
+    w -= 0.1 * w.grad
+
+
 UPDATES = [
-    "w.data -= 0.1 * w.grad",
-    "w.data = w.data - 0.1 * w.grad",
-    "w.data[:] -= 0.1 * w.grad",
-    "w.grad = np.clip(w.grad, -9, 9); w.data -= 0.1 * w.grad",
-    "g = np.clip(w.grad, -9, 9); w.grad = g; w.data = w.data - 0.1 * g",
-    "with no_grad(): w -= 0.1 * w.grad",
-    "SGD([w], 0.1).step()",
+    *(subtract, assign, subtract_from_the_elements, clip_and_subtract, clip_and_assign),
+    *(subtract_under_no_grad, lambda w: SGD([w], 0.1).step()),
 ]
 
 
@@ -76,7 +98,7 @@ def test_a_loop_that_never_clears_stops_before_its_first_wrong_step(start, updat
     with pytest.raises(RuntimeError, match=r"zero_grad\(\).*p\.grad = None"):
         for _ in range(3):
             (w * w).backward()
-            exec(update, {"w": w, "np": np, "SGD": SGD, "no_grad": no_grad})
+            update(w)
     assert w.item() == 0.8
 
 
@@ -123,7 +145,15 @@ def test_a_gradient_from_elsewhere_replaces_an_uncleared_one():
     assert w.data == pytest.approx(0.8)
 
 
-@pytest.mark.parametrize("clear", ["g[...] = 0", "g *= 0", "w.grad *= 0", "w.grad.fill(0)"])
+@pytest.mark.parametrize(
+    "clear",
+    [
+        lambda w, g: operator.setitem(g, ..., 0),
+        lambda w, g: operator.imul(g, 0),
+        lambda w, g: setattr(w, "grad", operator.imul(w.grad, 0)),  # w.grad *= 0
+        lambda w, g: w.grad.fill(0),
+    ],
+)
 @pytest.mark.parametrize("passes", [1, 2])
 def test_an_array_that_was_cleared_in_place_gets_the_next_gradient(clear, passes):
     w = Value([1.0, -2.0])
@@ -132,7 +162,7 @@ def test_an_array_that_was_cleared_in_place_gets_the_next_gradient(clear, passes
         for _ in range(passes):
             ((w * w).sum() / passes).backward()
         w.data -= 0.1 * g
-        exec(clear, {"g": g, "w": w})
+        clear(w, g)
     assert_allclose(w.data, [0.8**3, -2 * 0.8**3])
 
 
