@@ -14,7 +14,7 @@ class Bookkeeping:
     """It tells parameters their names for the pictures, never loses one, and prints itself."""
 
     has_neurons = False  # as a Neuron and a Layer have
-    _contents: Callable[..., dict[str, Any]]  # the walk in module.py
+    _find_parts: Callable[..., dict[str, Any]]  # the walk in module.py
 
     @property
     def takes_rows(self) -> bool:
@@ -24,7 +24,7 @@ class Bookkeeping:
     def __setattr__(self, name: str, item: object) -> None:
         _check_replacement(name, vars(self).get(name), item)
         super().__setattr__(name, item)
-        _name_parameters(self._contents({name: item}, _PARTS))
+        _name_parameters(self._find_parts({name: item}, _PARTS))
 
     def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
@@ -36,7 +36,7 @@ class Bookkeeping:
         return []
 
     def __repr__(self) -> str:
-        lines, parts = [_headline(self)], self._contents(self, Bookkeeping)
+        lines, parts = [_headline(self)], self._find_parts(self, Bookkeeping)
         for path, part in parts.items():
             depth = 1 + sum(path.startswith(f"{outer}.") for outer in parts)
             lines.append(f"{'  ' * depth}{path}: {_headline(part)}")
@@ -81,7 +81,7 @@ def _naming_afterwards(constructor: Callable[..., None]) -> Callable[..., None]:
     def construct(self: Bookkeeping, /, *args: object, **keywords: object) -> None:
         start = next(clock)
         constructor(self, *args, **keywords)
-        parts = self._contents(self, _PARTS)
+        parts = self._find_parts(self, _PARTS)
         _name_parameters(parts)
         _check_none_is_computed(parts, start)
 

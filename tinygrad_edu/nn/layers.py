@@ -1,4 +1,8 @@
-"""From one Neuron to a whole network. They compute with Value, a Node that checks its input."""
+"""From one Neuron to a whole network, as in demos/from_scratch.py, but on matrices.
+
+What this file imports as `check_...`, `known_...` or `as_...` reads an argument or refuses it.
+None of it holds any mathematics.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -21,17 +25,19 @@ from .views import RowOfLayer
 
 def random_weights(shape: Shape, activation: Activation, seed: Seed, dtype: DTypeLike) -> Value:
     """Chance makes the neurons differ. Its size keeps signals from growing or fading."""
-    n_inputs, n_neurons = shape[-1], math.prod(shape[:-1])
+    n_inputs = shape[-1]
+    n_neurons = shape[0] if len(shape) == 2 else 1  # a Layer has a row for each neuron
     # He's variance for relu, which zeroes half of the signals, and else Xavier's.
     variance = 2 / n_inputs if is_like_relu(activation) else 2 / (n_inputs + n_neurons)
-    weights = generator(seed).uniform(-1, 1, shape) * math.sqrt(3 * variance)  # uniform's is 1/3
+    rng = generator(seed)  # NumPy's random numbers
+    weights = rng.uniform(-1, 1, shape) * math.sqrt(3 * variance)  # uniform(-1, 1) has variance 1/3
     return Value(weights.astype(float_dtype(dtype)))
 
 
 class Neuron(Module):
     """One neuron, a = f(w·x + b). It gives one number for a sample, or one for each row."""
 
-    has_neurons = True
+    has_neurons = True  # for its repr and the pictures
     __call__: Callable[..., Value]  # tells an editor what calling it gives
 
     def __init__(
@@ -141,10 +147,10 @@ class Sequential(Module):
 
     def __init__(self, *layers: Callable[[Value], Any]) -> None:
         self.layers = check_layers(layers)
-        self.data_schema = labels_known_to(layers[-1])  # which may have been trained already
+        self.data_schema = labels_known_to(layers[-1])  # its class names, if fit has trained it
 
     def forward(self, x: ArrayLike) -> Value | Any:
-        x = as_input_of(self.layers[0], x)
+        x = as_input_of(self.layers[0], x)  # a Value, if that is a method such as Value.relu
         for layer in self.layers:
             x = layer(x)
         return x
@@ -168,6 +174,6 @@ class MLP(Sequential):
     ) -> None:
         *widths, n_outputs = check_widths(sizes)
         known_activation(activation, n_neurons=2)  # check it, even if there is no hidden layer
-        rng = generator(seed)
+        rng = generator(seed)  # one for all layers, so that they differ
         hidden = [Layer(n, m, activation, seed=rng, dtype=dtype) for n, m in pairwise(widths)]
         super().__init__(*hidden, Layer(widths[-1], n_outputs, output, seed=rng, dtype=dtype))

@@ -33,15 +33,16 @@ def walk(
     seen: set[int] | None = None,
 ) -> Iterator[Slot]:
     """Each place in a module, a list or a dict, however deep, that holds one of these kinds."""
-    seen = seen or {id(outer)}
+    seen = seen or {id(outer)}  # so that a module that holds itself is no endless loop
     holder = vars(outer) if isinstance(outer, Module) else outer  # vars gives its attributes
-    for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
+    entries = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    for key, item in entries:
         is_new = id(item) not in seen
         if not is_new and isinstance(item, (Value, Module)):
             continue  # two layers may share a weight, and a step must move that only once
         if isinstance(item, kinds):
             yield Slot(f"{prefix}{key}", holder, key, item)
-        if isinstance(item, Value) and item.is_leaf:
+        if isinstance(item, Value) and item.is_leaf:  # it was given, not computed
             seen.add(id(item))
         elif is_new and isinstance(item, (Module, *CONTAINERS)) and enters(item):
             seen.add(id(item))
@@ -64,9 +65,9 @@ class Module(Bookkeeping):
     Its parameters are the Values among the attributes, also in lists, dicts and other Modules.
     """
 
-    # After each constructor, Bookkeeping tells the parameters their paths and checks for lost ones.
-    # It also prints a model. It computes nothing.
-    _contents = staticmethod(contents)  # by which it finds them
+    # Bookkeeping adds a last step to each constructor: it tells each parameter its path, for the
+    # pictures, and refuses a weight that could never train. It also gives a model its repr.
+    _find_parts = staticmethod(contents)  # for Bookkeeping, which has no walk of its own
 
     data_schema = schema.NO_DATA  # until `fit` records the columns and labels that it saw
     _training = True  # until eval() is called
@@ -82,7 +83,7 @@ class Module(Bookkeeping):
         elif args and self.data_schema is not schema.NO_DATA:  # order a table's columns as in fit
             args = schema.as_in_fit(self, args[0]), *args[1:]
         if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
-            with set_recording(False, updates=False):
+            with set_recording(False, updates=False):  # no_grad, but += makes a new Value
                 return self.forward(*args, **keywords)
         return self.forward(*args, **keywords)
 
@@ -129,7 +130,7 @@ class Module(Bookkeeping):
 
         Without `fit`: class numbers for a sigmoid, softmax, step or sign output, else numbers.
         """
-        return outputs.predict(self, X, outputs.answers)
+        return outputs.predict(self, X, outputs.answers)  # model(X) with no graph, read as answers
 
     def predict_proba(self, X: ArrayLike) -> Numbers:
         """The probability of each of `classes`. With several sigmoid outputs, of yes for each."""
