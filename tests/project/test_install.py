@@ -1,6 +1,7 @@
 """Installs into new environments outside the checkout. They fetch the dependencies."""
 
 import configparser
+import re
 import shutil
 import subprocess
 import sys
@@ -65,6 +66,9 @@ def test_a_first_lesson_in_a_new_environment(package, source, tmp_path):
     python = builder.ensure_directories(tmp_path / "env").env_exe
     run(python, "-I", "-m", "pip", "install", "--no-compile", package(source))
     printed = run(python, "-I", "-c", FIRST_LESSON, cwd=tmp_path, env={"PATH": ""})
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    of_the_readme = run(python, "-I", "-c", example, cwd=tmp_path, env={"PATH": ""})
+    assert of_the_readme.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
     assert printed.splitlines() == [
         "[0 1 1 0]",
         'pip install ".[torch]"',
