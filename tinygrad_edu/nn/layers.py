@@ -99,6 +99,7 @@ class Layer(Module):
     """Neurons side by side, a = f(x @ weight.T + bias). Row i of `weight` is neuron i's.
 
     f is a function, or identity, sigmoid, tanh, relu, leaky_relu, gelu, softmax, step or sign.
+    The last two give 0 at 0.
     """
 
     has_neurons = True

@@ -63,6 +63,8 @@ class Module(Bookkeeping):
     """The base of every network. A subclass sets its attributes and defines `forward(x)`.
 
     Its parameters are the Values among the attributes, also in lists, dicts and other Modules.
+    `p.requires_grad = False` freezes one, so that optimizers pass it by. A Value that was made
+    with requires_grad=False is a constant, and no parameter.
     """
 
     # Bookkeeping adds a last step to each constructor: it tells each parameter its path, for the
@@ -127,6 +129,7 @@ class Module(Bookkeeping):
 
     def predict(self, X: ArrayLike) -> Numbers:
         """The answer for one sample or for each row, in the terms of the y that `fit` saw.
+        One sample's one answer is a scalar.
 
         Without `fit`: class numbers for a sigmoid, softmax, step or sign output, else numbers.
         """
