@@ -70,7 +70,7 @@ MOVES = {
         lambda s: s.times(neurons=4, rate=10, epochs=10)
     ),
     "Try ten times the rate and ten times the epochs": lambda s: s.times(rate=10, epochs=10),
-    "Start again with more neurons": lambda s: s.times(neurons=4),
+    'Start again with "leaky_relu", more neurons': lambda s: s.times(neurons=4),
     "Start again from smaller weights, or with a lower rate": lambda s: s.times(rate=0.1),
     "Use fewer layers": lambda s: s._replace(layers=s.layers - 1),
     "Train for longer": lambda s: s.times(epochs=10),

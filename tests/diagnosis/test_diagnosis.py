@@ -301,3 +301,16 @@ def test_one_layer_is_never_too_simple_where_a_line_is_enough(standardize, epoch
     for seed in range(3):
         model = MLP([2, 1], output="sigmoid", seed=seed)
         assert "too simple" not in faults(model, X, y, epochs=epochs, **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_weights_are_not_blamed_on_the_rate_nor_told_to_grow(seed):
+    exploding = faults(network(seed, "relu", [16] * 8, scale=4), lr=0.0003, epochs=100)
+    assert "exploding gradients" in exploding and "rate too high" not in exploding
+    saturated = faults(network(seed, "tanh", [16] * 8, scale=10), optimizer="sgd")
+    assert "saturated units" in saturated and "vanishing gradients" not in saturated
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_low_rate_shows_through_the_noise_of_batches(seed):
+    assert faults(network(seed), optimizer="sgd", lr=0.03, epochs=100) == ["rate too low"]

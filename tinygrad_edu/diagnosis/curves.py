@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..training import History
-from .network import NEARLY_ALL, Symptoms
+from .network import Symptoms
 from .score import Score
 
 # Each of these is a part of another loss.
 ROUNDING = 1e-6  # a change so small is none
+JITTER = 0.02  # a rate that makes the loss rise by more, in the mean, is too high
 LEVEL = 0.1  # a loss that falls by less in the second half of the epochs may be done
 CLIMB = 0.2  # a validation loss that rises so much from its lowest has turned
 FAR_BELOW = 0.2
@@ -16,12 +17,12 @@ SPIKE = 2
 
 # Each of these is a part of the baseline: the loss of ignoring the inputs.
 BRISK = 0.01  # a rate that moves the loss so far in one epoch is not too low
-JITTER = 0.02  # one that makes it rise by more, in the mean, is too high
 NOTICEABLE = 0.1  # for a rise of the validation loss
 WIDE = 0.5  # for the gap between the training and the validation loss
 NOT_LOW = 0.8
 
 STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
+STEADY = 0.7  # of the epochs, if the loss falls in so many. Batches make it rise in some.
 ACCURACY_GAP = 0.08  # between training and validation
 
 
@@ -41,9 +42,10 @@ def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
     late = changes[len(changes) // 2 :]
     course = f"the loss went from {loss[0]:.3g} to {loss[-1]:.3g} in {len(loss)} epochs"
 
-    jumps_about = late.clip(min=0).mean() > JITTER * baseline
-    spiked = loss.max() > (SPIKE if score.has_learned else WORSE) * max(loss[0], baseline)
-    creeps = (late <= 0).mean() > NEARLY_ALL and abs(changes).max() < BRISK * baseline
+    start = max(loss[0], baseline)  # large weights give a huge loss, with huge changes, at any rate
+    jumps_about = late.clip(min=0).mean() > JITTER * start
+    spiked = loss.max() > (SPIKE if score.has_learned else WORSE) * start
+    creeps = (late <= 0).mean() > STEADY and abs(changes).max() < BRISK * baseline
     if score.stuck and (jumps_about or spiked):
         rises = (changes > 0).sum()
         yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."

@@ -37,7 +37,7 @@ REMEDIES = {
         "Try four times the neurons, ten times the rate and ten times the epochs."
     ),
     "identical neurons": "Start from random weights, as a new Layer does.",
-    "dead relus": 'Start again with more neurons, a lower rate, or "leaky_relu".',
+    "dead relus": 'Start again with "leaky_relu", more neurons or a lower rate.',
     "saturated units": "Start again from smaller weights, or with a lower rate.",
     "vanishing gradients": "Use fewer layers, or start from larger weights.",
     "exploding gradients": "Use fewer layers, or start from smaller weights.",
