@@ -7,57 +7,96 @@ import matplotlib.pyplot as plt
 from tinygrad_edu import MLP, Sequential, Standardize, datasets, diagnose, fit
 from tinygrad_edu.viz import plot_history
 
+SEED = 0  # another gives other first weights, and other batches
 out = Path("output/failures")
 out.mkdir(parents=True, exist_ok=True)
 figure, axes = plt.subplots(2, 5, figsize=(17, 6.5), layout="constrained")
 panels = iter(axes.flat)
-rings, orders = datasets.rings(), datasets.urgent_orders(rule="xor")
+
+TABLES = {
+    "rings": datasets.rings(),
+    "orders": datasets.urgent_orders(rule="xor"),
+    "30 noisy moons": datasets.moons(30, noise=0.4),
+}
+HELD_OUT = {"30 noisy moons": datasets.moons(300, noise=0.4, seed=1)}
+USUAL = {
+    "data": "rings",
+    "standardize": False,
+    "layers": 1,
+    "neurons": 8,
+    "activation": "tanh",
+    "weights_times": 1,
+    "first_biases": 0,
+    "optimizer": "adam",
+    "rate": 0.01,
+    "epochs": 100,
+}
 
 
-def network(activation="tanh", hidden=(8,), scale=1, bias=0):
-    model = MLP([2, *hidden, 1], activation, "sigmoid", seed=0)
-    for layer in model.layers:
-        layer.weight.data *= scale
-    model.layers[0].bias.data += bias
-    return model
+def build(X, settings):
+    sizes = [2, *[settings["neurons"]] * settings["layers"], 1]
+    network = MLP(sizes, settings["activation"], "sigmoid", seed=SEED)
+    for layer in network.layers:
+        layer.weight.data *= settings["weights_times"]
+    network.layers[0].bias.data += settings["first_biases"]
+    return Sequential(Standardize(X), network) if settings["standardize"] else network
 
 
-def run(model, data=rings, epochs=100, **options):
-    history = fit(model, *data, epochs=epochs, seed=0, **options)
-    return history, diagnose(model, *data, history)
+def train(settings):
+    """Train a new network. Return its history, and what `diagnose` says of it."""
+    X, y = TABLES[settings["data"]]
+    model = build(X, settings)
+    history = fit(
+        model,
+        X,
+        y,
+        optimizer=settings["optimizer"],
+        lr=settings["rate"],
+        epochs=settings["epochs"],
+        validation=HELD_OUT.get(settings["data"]),
+        seed=SEED,
+    )
+    return history, diagnose(model, X, y, history)
 
 
-def lesson(slip, broken, remedy, mended):
+def in_words(settings):
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def lesson(title, name, broken, mended, **shared):
+    """Train twice. The setting `name` is all that differs between the two runs."""
+    print(f"\n{title}" + (f". Both runs have {in_words(shared)}." if shared else "."))
     ax = next(panels)
-    for label, what, (history, report) in ("broken", slip, broken), ("mended", remedy, mended):
-        print(f"{label.upper()}: {what}\n{report}")
-        plot_history(history, label=label, ax=ax).set_title(slip)
-    print()
+    for label, value in ("BROKEN", broken), ("MENDED", mended):
+        history, report = train(USUAL | shared | {name: value})
+        print(f"  {label}: {name}={value}")
+        for line in str(report).splitlines():
+            print(f"    {line}")
+        if history.val_loss:
+            print(f"    On rows that it has not seen, the loss is {history.val_loss[-1]:.3g}.")
+        plot_history(history, label=f"{name}={value}", ax=ax).set_title(title)
 
 
-standardized = Sequential(Standardize(orders[0]), network())
-lesson("raw hours and km", run(network(), orders), "Standardize", run(standardized, orders))
-lesson("all weights 0", run(network(scale=0)), "random weights", run(network()))
-lesson("no activation", run(network("identity")), "tanh", run(network()))
-lesson("relu biases of -3", run(network("relu", bias=-3)), "biases of 0", run(network("relu")))
-lesson("weights × 100", run(network(scale=100)), "small weights", run(network()))
+print("Each lesson trains two networks that differ in one setting. The usual settings are:")
+print(in_words(USUAL))
 
-deep = [16] * 8
-faded = run(network("sigmoid", deep), optimizer="sgd")
-lesson("eight sigmoid layers", faded, "relu", run(network("relu", deep), lr=0.003))
-blown_up = run(network("relu", deep, scale=4), lr=1e-5)
-lesson("eight layers, weights × 4", blown_up, "usual weights", run(network("relu", deep), lr=0.003))
+lesson("Raw hours and km", "standardize", False, True, data="orders")
+lesson("All weights 0", "weights_times", 0, 1)
+lesson("No activation", "activation", "identity", "tanh")
+lesson("Relus that never fire", "first_biases", -3, 0, activation="relu")
+lesson("Large weights", "weights_times", 100, 1)
 
-too_high, enough = (run(network(), optimizer="sgd", lr=lr) for lr in (30, 0.5))
-lesson("rate 30", too_high, "rate 0.5", enough)
-lesson("rate 0.001", run(network(), optimizer="sgd", lr=0.001), "rate 0.5", enough)
+deep = {"layers": 8, "neurons": 16}
+lesson("Deep, with sigmoids", "activation", "sigmoid", "tanh", **deep, optimizer="sgd", rate=0.1)
+lesson("Deep, with large weights", "weights_times", 4, 1, **deep, activation="relu", rate=0.0003)
 
-held_out = datasets.moons(300, noise=0.4, seed=1)
-few, many = (
-    run(network("relu", [32, 32]), datasets.moons(rows, noise=0.4), epochs, validation=held_out)
-    for rows, epochs in [(30, 500), (600, 30)]
-)
-lesson("30 noisy rows, 500 epochs", few, "600 rows, 30 epochs", many)
+lesson("A high rate", "rate", 20, 2, optimizer="sgd")
+lesson("A low rate", "rate", 0.03, 0.3, optimizer="sgd")
+
+roomy = {"layers": 2, "neurons": 32, "activation": "relu"}
+lesson("Learning by heart", "epochs", 500, 10, data="30 noisy moons", **roomy)
 
 figure.savefig(out / "curves.png")
-print(f"Notice how alike some broken curves look, in {(out / 'curves.png').resolve()}")
+print(f"\nThe curves are in {(out / 'curves.png').resolve()}")
+print("Notice that several faults give the same flat curve, at 0.69: the loss of guessing.")
+print("The curve alone does not tell them apart, so diagnose looks inside the network too.")
