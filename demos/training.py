@@ -5,67 +5,79 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from tinygrad_edu import MLP, datasets, fit
+from tinygrad_edu import MLP, datasets, fit, losses
 from tinygrad_edu.viz import animate, plot_boundary, plot_fit, plot_history
 
+SEED = 0  # another gives other first weights, and other batches
 out = Path("output/training")
 out.mkdir(parents=True, exist_ok=True)
 
 
-def compare(name, data, notice, runs):
-    """Train one network per entry of `runs`, and draw the curves beside the boundaries."""
+def train(X, y, width=8, depth=1, activation="tanh", rate=0.01, batch=32, **options):
+    model = MLP([2, *[width] * depth, 1], activation, "sigmoid", seed=SEED)
+    return model, fit(model, X, y, lr=rate, batch_size=batch, seed=SEED, **options)
+
+
+def compare(name, values, notice, data, **shared):
+    """Train a network for each value of the setting `name`. Nothing else differs between them."""
     print(f"\n{name.capitalize()}. {notice}")
+    X, y = data
     figure, (curves, *axes) = plt.subplots(1, 4, figsize=(15, 3.6), layout="constrained")
-    for ax, (label, (hidden, activation, options)) in zip(axes, runs.items(), strict=True):
-        model = MLP([2, *hidden, 1], activation, "sigmoid", seed=0)
-        history = fit(model, *data, seed=0, **options)
-        print(f"  {label:16} loss {history.loss[-1]:.3f}  accuracy {history.accuracy[-1]:.0%}")
+    for ax, value in zip(axes, values, strict=True):
+        model, history = train(X, y, **shared, **{name: value})
+        # Measured on the finished model. The history has means over a model that was changing.
+        loss = losses.binary_cross_entropy(model(X), y)
+        accuracy = np.mean(model.predict(X) == y)
+        label = f"{name} {value}"
+        print(f"  {label:18}  loss {loss:.3f}  accuracy {accuracy:.0%}")
         plot_history(history, label=label, ax=curves)
-        plot_boundary(model, *data, ax=ax).set_title(label)
+        plot_boundary(model, X, y, ax=ax).set_title(f"{label}: {accuracy:.0%}")
     figure.savefig(out / f"{name}.png")
 
 
 rings, spirals = datasets.rings(), datasets.spirals()
 sgd = {"optimizer": "sgd", "epochs": 80}
-compare(
-    "rate",
-    rings,
-    "Too low crawls, and too high jumps about.",
-    {f"rate {lr}": ([8], "tanh", sgd | {"lr": lr}) for lr in (0.01, 0.5, 20)},
-)
+compare("rate", [0.01, 0.5, 20], "Too low crawls, and too high jumps about.", rings, **sgd)
 compare(
     "batch",
+    [1, 16, 200],
+    "Each batch of rows gives one step, so small batches get further in an epoch, but wobble.",
     rings,
-    "Small batches take more steps per epoch, and noisier ones.",
-    {f"batch of {n}": ([8], "tanh", sgd | {"batch_size": n}) for n in (1, 16, 200)},
+    rate=0.1,
+    **sgd,
 )
 compare(
     "width",
+    [1, 2, 3],
+    "Each hidden neuron brings a line, and it takes three to enclose the inner ring.",
     rings,
-    "Each neuron brings a line, and it takes three to enclose a ring.",
-    {f"width {n}": ([n], "tanh", {}) for n in (1, 2, 8)},
+    rate=0.03,
 )
 compare(
     "depth",
+    [0, 1, 2],
+    "With no hidden layer the boundary is straight. One bends it, and a second bends it more.",
     spirals,
-    "Later layers bend what earlier ones have bent.",
-    {f"depth {n}": ([8] * n, "tanh", {"epochs": 100}) for n in (1, 2, 3)},
+    epochs=150,
 )
 compare(
     "activation",
-    spirals,
+    ["sigmoid", "tanh", "relu"],
     "Sigmoid is slow to start, and relu draws straight pieces.",
-    {name: ([16, 16], name, {"epochs": 100}) for name in ("sigmoid", "tanh", "relu")},
+    spirals,
+    width=16,
+    depth=2,
+    epochs=100,
 )
-model = MLP([2, 16, 16, 1], output="sigmoid", seed=0)
-animate(model, *spirals, out / "spirals.gif", epochs=120, frames=20, seed=0)
+model = MLP([2, 16, 16, 1], output="sigmoid", seed=SEED)
+animate(model, *spirals, out / "spirals.gif", epochs=120, frames=20, seed=SEED)
 
 print("\nA curve is a sum of soft steps, one per hidden neuron.")
 x = np.linspace(-5, 5, 200)[:, None]
-model = MLP([1, 5, 1], seed=0)
-history = animate(model, x, np.sin(x), out / "sine.gif", epochs=400, frames=12, lr=0.03, seed=0)
+model = MLP([1, 5, 1], seed=SEED)
+animate(model, x, np.sin(x), out / "sine.gif", epochs=400, frames=12, lr=0.03, seed=SEED)
 hidden, last = model.layers
-print(f"  five steps fit a sine with a squared error of {history.loss[-1]:.4f}")
+print(f"  five steps fit a sine with a squared error of {losses.mse(model(x), np.sin(x)):.4f}")
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
 left.plot(x, hidden(x).data * last.weight.data)
 left.set(title="each hidden neuron, times its output weight", xlabel="x")
