@@ -27,7 +27,8 @@ for x, w, b, activations in [
     print(f"  x={x} w={w} b={b}: z {neuron.weighted_sum(x):.5g}, {', '.join(results)}")
 draw_network(neuron, x).save(out / "neuron.svg")
 
-print("\nActivations. Notice where the slope is near 0: a neuron cannot learn there.")
+print("\nActivations. In activations.png, notice where the slope is near 0.")
+print("A change of the weights hardly changes the output there, so the neuron learns little.")
 points = [-5, -2, -1, 0, 1, 2, 5]
 print(f"  {'z':10}", *(f"{z:7}" for z in points))
 figure, axes = plt.subplots(1, 4, figsize=(12, 3), layout="constrained")
@@ -43,14 +44,14 @@ figure.savefig(out / "activations.png")
 
 print("\nWith no activation and squared error, a neuron is linear regression.")
 rng = np.random.default_rng(0)
-X = rng.uniform(-1, 2, (40, 1))
+X = np.linspace(-1, 2, 40)[:, None]
 y = 2 * X[:, 0] + 1 + rng.normal(0, 0.3, 40)
 print("  least squares:  w = {:.3f}, b = {:.3f}".format(*np.polyfit(X[:, 0], y, 1)))
 W, B = np.meshgrid(np.linspace(-2, 6, 80), np.linspace(-3, 5, 80))
 surface = ((W[..., None] * X[:, 0] + B[..., None] - y) ** 2).mean(axis=-1)
 figure, axes = plt.subplots(1, 3, figsize=(12, 4), layout="constrained")
 for ax, (lr, verdict) in zip(
-    axes, {0.01: "crawls", 0.2: "arrives", 0.55: "zigzags"}.items(), strict=True
+    axes, {0.01: "crawls", 0.2: "arrives", 0.6: "zigzags"}.items(), strict=True
 ):
     line = Neuron(1, "identity")
     line.weight.data, line.bias.data = [-1.5], 0

@@ -26,7 +26,7 @@ def train(name, X, y):
     # Standardize sees the training rows alone, so the test rows leak nothing.
     model = Sequential(Standardize(X), MLP(sizes, output="softmax", seed=0))
     history = fit(model, X, y, epochs=60, validation=(X_test, y_test), seed=0)
-    trained, held_out = history.accuracy[-1], history.val_accuracy[-1]
+    trained, held_out = np.mean(model.predict(X) == y), np.mean(model.predict(X_test) == y_test)
     print(f"  {name}: {trained:.1%} in training, {held_out:.1%} of {len(X_test)} held-out rows")
     return model, history, X_test, y_test
 
@@ -39,7 +39,7 @@ print(table.iloc[::50, 2:].to_string(index=False))
 
 print("\nA network is judged on rows that it has never trained on.")
 model, history, _, _ = train("iris", petals, table["species"])
-print("  With so few held-out rows, one flower is two points: a score above training is luck.")
+print("  One held-out flower is 2% of that score, so it can beat the training score by luck.")
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
 plot_history(history, ax=left).set_title("iris")
 plot_boundary(model, petals, table["species"], ax=right)

@@ -12,7 +12,7 @@ from tinygrad_edu.viz import plot_boundary
 out = Path("output/urgent_orders")
 out.mkdir(parents=True, exist_ok=True)
 warnings.showwarning = lambda message, *_: print(f"    Note: {message}")
-figure, axes = plt.subplots(2, 2, figsize=(11, 8), layout="constrained")
+figure, axes = plt.subplots(2, 3, figsize=(15, 8), layout="constrained")
 
 
 def show(ax, title, model, rule):
@@ -35,32 +35,36 @@ def train(model, X, y):
     return model
 
 
-def network():
-    return MLP([2, 8, 1], output="sigmoid", seed=0)
+def network(sizes=(2, 8, 1)):
+    return MLP(sizes, output="sigmoid", seed=0)
 
 
 print("The linear rule: urgent (1) when hours < 12 + km / 10.")
 X, y = datasets.urgent_orders(rule="linear")
 scale = Standardize(X)
-print("  A perceptron on raw hours and km, whose steps are far too coarse for its bias:")
-Perceptron().fit(X, y, epochs=200)
-unit = Perceptron().fit(scale(X), y)
-print(f"  On standardized inputs its errors per epoch are {unit.errors}.")
+print("  On raw hours and km, one mistake moves a weight by up to 40, but the bias by only 0.1.")
+unit = Perceptron().fit(X, y, epochs=200)
+show(axes[0, 0], "linear rule, perceptron on raw inputs", unit, "linear")
+unit = Perceptron().fit(scale(X), y, epochs=200)
+print("  Standardized inputs have the mean 0 and the standard deviation 1.")
+print(f"  On those, the perceptron's errors per epoch are {unit.errors}.")
 
 unit.weight = unit.weight / scale.std  # the same line, in hours and km
 unit.bias -= unit.weight @ scale.mean
 for km in 50, 200, 350:
     hours = -(unit.bias + unit.weight[1] * km) / unit.weight[0]
     print(f"    at {km:3} km it draws the line at {hours:.1f} hours; the truth is {12 + km / 10:g}")
-show(axes[0, 0], "linear rule, perceptron", unit, "linear")
-show(axes[0, 1], "linear rule, network", train(Sequential(scale, network()), X, y), "linear")
+show(axes[0, 1], "linear rule, perceptron", unit, "linear")
+show(axes[0, 2], "linear rule, network", train(Sequential(scale, network()), X, y), "linear")
 
 print("\nThe xor rule: urgent when exactly one of hours < 24 and km > 200 holds.")
 X, y = datasets.urgent_orders(rule="xor")
 unit = Perceptron().fit(scale(X), y)
 print(f"  The perceptron gets {np.mean(unit.predict(scale(X)) == y):.1%} of its own 200 orders.")
-show(axes[1, 0], "xor rule, network on raw inputs", train(network(), X, y), "xor")
-show(axes[1, 1], "xor rule, network", train(Sequential(scale, network()), X, y), "xor")
+no_hidden_layer = Sequential(scale, network([2, 1]))
+show(axes[1, 0], "xor rule, no hidden layer", train(no_hidden_layer, X, y), "xor")
+show(axes[1, 1], "xor rule, network on raw inputs", train(network(), X, y), "xor")
+show(axes[1, 2], "xor rule, network", train(Sequential(scale, network()), X, y), "xor")
 print("  Notice that it takes both: a hidden layer, and standardized inputs.")
 
 figure.savefig(out / "boundaries.png")
