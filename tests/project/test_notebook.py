@@ -2,7 +2,7 @@
 
 import ast
 import json
-import re
+import runpy
 import secrets
 import shutil
 import subprocess
@@ -38,9 +38,13 @@ UNUSABLE_TABLES = """
 tables["wide"] = [[1, 2, 3], [4, 5, 6]], [0, 1]
 tables["one-hot"] = [[1, 2], [4, 5]], np.eye(2)
 tables["holed"] = [[1, 2], [4, np.nan]], [0, 1]
-tables["prices"] = datasets.moons()[0], [f"${i}" for i in range(200)]
-for name in "wide", "one-hot", "holed", "prices":
+for name in "wide", "one-hot", "holed":
     playground(name, 1, 8, "tanh", 0.03, 10)
+
+tables["prices"] = datasets.moons(2000)[0], [f"${i}" for i in range(2000)]
+fit, real_fit = None, fit  # it must refuse before it trains
+playground("prices", 1, 8, "tanh", 0.03, 10)
+fit = real_fit
 """
 CHECKED_ENGINE = """
 from tinygrad_edu import check_engine
@@ -55,12 +59,17 @@ check_engine(Stuck)
 """
 # A slider's widget swallows exceptions, so these call the function behind it.
 EVERY_POSITION = """
-sliders = {s.description: s for s in controls.widget.kwargs_widgets}
-start = {name: s.value for name, s in sliders.items()}
-for name, s in sliders.items():
+named = dict(zip(controls.kwargs, controls.children[:-1]))
+for name, s in named.items():
     for option in s.options:
-        playground(**start | {name: option})
-playground(**{name: s.options[-1] for name, s in sliders.items()})
+        playground(**controls.kwargs | {name: option})
+playground(**{name: s.options[-1] for name, s in named.items()})
+"""
+OPTIONS = "print({name: list(s.options) for name, s in named.items()})"
+TABLES_LOST = """
+tables.clear()
+named["data"].value = "rings"
+print(named["data"].description)
 """
 # As `executed` does, for another Python. JupyterLab brings nbclient.
 RUN_IN_PLACE = """
@@ -99,8 +108,8 @@ def printed(cell):
 
 
 def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
-    more = EVERY_POSITION, UNUSABLE_TABLES, OWN_TABLE, CHECKED_ENGINE
-    *tour, positions, unusable, own, checked = executed(tmp_path, *more).cells
+    more = EVERY_POSITION, OPTIONS, UNUSABLE_TABLES, OWN_TABLE, CHECKED_ENGINE, TABLES_LOST
+    *tour, positions, options, unusable, own, checked, lost = executed(tmp_path, *more).cells
 
     outputs = [output for cell in tour for output in cell.get("outputs", [])]
     shown = [output.data for output in outputs if "data" in output]
@@ -123,6 +132,58 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
     report = checked.outputs[-1].data["text/plain"]
     assert "while not self.data.any()" in report and report.endswith("12 of 13 stages pass.")
 
+    measured = runpy.run_path(str(ROOT / "benchmarks/advice.py"))["SLIDERS"]
+    assert ast.literal_eval(printed(options)) == measured
+    assert printed(lost).endswith("No fault found.\ndata: rings\n")
+
+
+PETS = "height,weight,species\n25.5,4,Kätzchen\n23,5.5,Kätzchen\n55,25,None\n60,30,None\n"
+SEMICOLONS = PETS.replace(",", ";")
+COMMAS = SEMICOLONS.replace(".", ",")
+
+
+@pytest.fixture
+def play_with(tmp_path, monkeypatch, capsys):
+    """The recipe's function, on a file of these bytes. It gives the table, or what was printed."""
+    (cell,) = [x for x in nbformat.read(TOUR, as_version=4).cells if "def play_with" in x.source]
+    shown = {}
+    names = {"tables": {}, "sliders": lambda tables, start: shown.update(table=tables[start])}
+    exec(cell.source, names)
+    monkeypatch.chdir(tmp_path)
+
+    def play(content, file="pets.csv", label="species", **options):
+        Path("pets.csv").write_bytes(content)
+        names["play_with"](file, ["height", "weight"], label, **options)
+        text = capsys.readouterr().out
+        return shown.pop("table", text)
+
+    return play
+
+
+@pytest.mark.parametrize(
+    ("content", "slip", "words", "mend"),
+    [
+        (SEMICOLONS.encode(), {}, 'set sep to the sign between them, such as ";"', {"sep": ";"}),
+        (SEMICOLONS.encode(), {"sep": ";", "decimal": ","}, 'decimal="."', {"sep": ";"}),
+        (COMMAS.encode(), {}, 'sep=";"', {"sep": ";", "decimal": ","}),
+        (COMMAS.encode(), {"sep": ";"}, 'decimal=","', {"sep": ";", "decimal": ","}),
+        (PETS.replace(",", ", ").encode(), {}, "skipinitialspace=True", {"skipinitialspace": True}),
+        (PETS.encode("cp1252"), {}, 'encoding="cp1252"', {"encoding": "cp1252"}),
+        (PETS.encode("utf-16"), {}, '"utf-16"', {"encoding": "utf-16"}),
+        (f"My pets\n2020\n{PETS},,\n".encode(), {}, "skiprows=2", {"skiprows": 2}),
+        (PETS.encode(), {"label": "specie"}, "'specie', got ['height', 'weight', 'species']", {}),
+        (PETS.encode(), {"file": "pest.csv"}, "Check its name", {}),
+    ],
+)
+def test_a_slip_with_a_csv_file_gets_a_few_lines_that_mend_it(
+    play_with, content, slip, words, mend
+):
+    message = play_with(content, **slip)
+    assert words in message and len(message.splitlines()) <= 4
+    X, y = play_with(content, **mend)
+    assert X.to_numpy().tolist() == [[25.5, 4], [23, 5.5], [55, 25], [60, 30]]
+    assert list(y) == ["Kätzchen", "Kätzchen", "None", "None"]
+
 
 def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
     clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
@@ -134,18 +195,18 @@ def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
     subprocess.run([python, "-I", *install], check=True)
 
     notebook = nbformat.read(TOUR, as_version=4)
-    (recipe,) = [cell for cell in notebook.cells if cell.source.startswith("tables =")]
-    recipe.source = re.sub(r"(?m)^# ", "", recipe.source)
-    trial = 'import sys; print(sys.prefix); playground("mine", 1, 8, "tanh", 0.03, 200)'
-    notebook.cells.append(nbformat.v4.new_code_cell(trial))
+    (recipe,) = [cell for cell in notebook.cells if cell.source.startswith("play_with(")]
+    recipe.source = recipe.source.replace('file=""', 'file="mine.csv"')
+    notebook.cells.append(nbformat.v4.new_code_cell("import sys; print(sys.prefix)"))
     nbformat.write(notebook, source / "docs/tour.ipynb")
     rows = "height,weight,species\n25,4,cat\n23,5,cat\n55,25,dog\n60,30,dog\n"
     (source / "docs/mine.csv").write_text(rows, "utf-8-sig")  # as Excel saves it
     subprocess.run([python, "-I", "-c", RUN_IN_PLACE], cwd=source / "docs", check=True)
 
-    last = nbformat.read(source / "docs/tour.ipynb", as_version=4).cells[-1]
-    assert str(tmp_path / "env") in printed(last) and "No fault found" in printed(last)
-    assert any("image/png" in output.get("data", {}) for output in last.outputs)
+    *_, recipe, _, last = nbformat.read(source / "docs/tour.ipynb", as_version=4).cells
+    assert str(tmp_path / "env") in printed(last)
+    assert "Read 4 rows" in printed(recipe) and "No fault found" in printed(recipe)
+    assert any("image/png" in output.get("data", {}) for output in recipe.outputs)
     shutil.rmtree(tmp_path / "env")
 
 
@@ -224,6 +285,8 @@ def test_a_lesson_in_jupyterlab(lab, page):
 
     before = picture.get_attribute("src")
     rate = page.locator(".widget-slider", has_text="rate")
-    rate.get_by_role("slider").drag_to(rate.locator(".widget-readout"))  # to its far end
+    rate.get_by_role("slider").press("End")
+    expect(rate.locator("label")).to_have_text("rate: 10")
+    expect(page.locator(".widget-readout").filter(visible=True)).to_have_count(0)  # none to type in
     expect(page.locator(".widget-output")).to_contain_text("too high")
     assert picture.get_attribute("src") != before
