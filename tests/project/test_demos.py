@@ -22,3 +22,14 @@ def test_a_demo_names_the_extra_that_it_needs(name, extra, tmp_path):
     program = f"import runpy; runpy.run_path({str(DEMOS / name)!r} + '.py')"
     result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert f'pip install ".[{extra}]"' in result.stderr.decode()
+
+
+def test_the_course_assigns_nothing_before_what_it_builds_on():
+    weeks = re.findall(r"^\| \d\. .*", (DEMOS / "README.md").read_text("utf-8"), re.M)
+
+    def week_of(words):
+        return next(number for number, week in enumerate(weeks) if words in week)
+
+    assert week_of("stages 10 to 13") < week_of("#step-1") < week_of("#step-2")
+    assert week_of("my_network.py") < week_of("(from_scratch.py)")
+    assert week_of("(optimizers.py)") == week_of("optim.py")
