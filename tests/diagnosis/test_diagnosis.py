@@ -314,3 +314,16 @@ def test_large_weights_are_not_blamed_on_the_rate_nor_told_to_grow(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_low_rate_shows_through_the_noise_of_batches(seed):
     assert faults(network(seed), optimizer="sgd", lr=0.03, epochs=100) == ["rate too low"]
+
+
+@pytest.mark.parametrize("sizes", [[1, 1], [1, 4, 1]])
+def test_noise_is_no_missed_pattern_under_a_loss_of_your_own(sizes):
+    def absolute_error(prediction, target):
+        return abs(prediction - target).mean()
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 1))
+    y = X[:, 0] + rng.normal(0, 0.4, 400)
+    model = MLP(sizes, seed=0)
+    history = fit(model, X, y, loss=absolute_error, epochs=60, seed=0)
+    assert diagnose(model, X, y, history, loss=absolute_error).findings == []

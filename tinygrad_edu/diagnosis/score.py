@@ -26,6 +26,7 @@ class Score:
             targets = y.reshape(-1, 1) == np.arange(row[-1])
             guess = targets.mean(axis=0)
         self.targets = targets.reshape(len(y), -1).astype(float)
+        self.answers = activate(task.schema.logits_of, task.output.numbers)
         self.error = task.objective(task.output, y)
         self.loss = self.error.item()
         self.baseline = task.objective(self._always(guess), y).item()
@@ -45,16 +46,17 @@ class Score:
 
     def misses_a_pattern(self) -> bool:
         """Whether copying the nearest row's target does better, so the loss is not all noise."""
+        if not self.stuck or self.answers.size != self.targets.size:
+            return False
         x = self.task.X[self.task.batch].reshape(len(self.targets), -1)
         x = np.nan_to_num((x - x.mean(axis=0)) / x.std(axis=0))
         # |a - b|² = |a|² - 2 a·b + |b|², and |a|² is the same for all of a's neighbours.
         distances = (x**2).sum(axis=1) - 2 * x[:PROBES] @ x.T
         np.fill_diagonal(distances, np.inf)  # no row is its own neighbour
-        errors = self.targets[distances.argmin(axis=1)] - self.targets[:PROBES]
-        left = (errors**2).mean() / self.targets.var(axis=0).mean()  # as a part of guessing's error
-        return self.stuck and self.loss > left * self.baseline
+        copied, wanted = self.targets[distances.argmin(axis=1)], self.targets[:PROBES]
+        answers = self.answers[:PROBES].reshape(wanted.shape)
+        return bool(np.linalg.norm(copied - wanted) < np.linalg.norm(answers - wanted))
 
     def spread(self) -> float:
         """How much the answers differ from row to row, as a part of how much the targets do."""
-        answers = activate(self.task.schema.logits_of, self.task.output.numbers)
-        return float(answers.std(axis=0).max() / self.targets.std(axis=0).max())
+        return float(self.answers.std(axis=0).max() / self.targets.std(axis=0).max())
