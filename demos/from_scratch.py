@@ -78,7 +78,7 @@ def train(model: MLP, X: np.ndarray, y: np.ndarray) -> None:
     optimizer = SGD(model.parameters(), lr=0.2)
     for _ in range(400):
         output = model(list(X.T))[0]  # X.T holds X's columns, so all rows go through at once
-        error = output + -targets  # the homework's engine has +, but no -
+        error = output + -targets  # output - targets, for an engine that has only +
         loss = (error**2).sum() * (1 / len(y))  # the mean squared error
         optimizer.zero_grad()
         loss.backward()
@@ -90,7 +90,7 @@ def predict(model: MLP, X: np.ndarray) -> np.ndarray:
 
 
 def orders(n: int) -> tuple[np.ndarray, np.ndarray]:
-    """An order is urgent if it has under 12 hours left, plus an hour for every 10 km."""
+    """n made-up orders. One is urgent with under 12 hours left, plus an hour per 10 km."""
     hours, km = rng.uniform(2, 72, n), rng.uniform(5, 400, n)
     urgent = hours < 12 + km / 10
     scaled = [(hours - 37) / 20, (km - 200) / 115]  # around 0, where tanh is not flat

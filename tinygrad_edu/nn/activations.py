@@ -24,7 +24,7 @@ def name_if_built_in(activation: Activation) -> Activation:
     return activation
 
 
-def known_activation(activation: Activation, n_neurons: int) -> Activation:
+def known_activation(activation: Activation, n_neurons: int | None = None) -> Activation:
     """The activation as a layer keeps it: by name if it has one, and else as a function."""
     activation = name_if_built_in(activation)
     if not callable(activation):

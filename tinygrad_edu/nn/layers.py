@@ -55,7 +55,7 @@ class Neuron(Module):
 
     def weighted_sum(self, x: ArrayLike) -> Value:
         """z = w·x + b, before the activation."""
-        z = as_input(x, like=self.weight.result) @ self.weight
+        z = as_input(x, like=self.weight) @ self.weight
         return z if self.bias is None else z + self.bias
 
     def forward(self, x: ArrayLike) -> Value:
@@ -73,7 +73,7 @@ def times(x: Numbers, matrix: Numbers) -> Numbers:
         return times(rows(x), matrix).reshape(*x.shape[:-1], matrix.shape[1])
     if type(matrix) is np.ndarray:
         return x.dot(matrix)
-    return np.dot(x, matrix)  # which also takes a Value, as a second derivative passes one
+    return np.dot(x, matrix)  # a second derivative runs the rules on Values, which np.dot takes
 
 
 def weight_share(g: Numbers, y: Numbers, x: Numbers, w: Numbers, b: Numbers) -> Numbers:
@@ -99,7 +99,7 @@ class Layer(Module):
     """Neurons side by side, a = f(x @ weight.T + bias). Row i of `weight` is neuron i's.
 
     f is a function, or identity, sigmoid, tanh, relu, leaky_relu, gelu, softmax, step or sign.
-    The last two give 0 at 0.
+    step(0) and sign(0) are 0.
     """
 
     has_neurons = True
@@ -122,7 +122,7 @@ class Layer(Module):
 
     def weighted_sum(self, x: ArrayLike) -> Value:
         """z = x @ weight.T + bias, before the activation."""
-        samples = as_input(x, like=self.weight.result)  # a Value, of the right width and dtype
+        samples = as_input(x, like=self.weight)  # a Value, of the weight's width and dtype
         if self.bias is None:
             return samples @ self.weight.T
         return samples.apply_op(linear, (samples, self.weight, self.bias))
@@ -148,10 +148,10 @@ class Sequential(Module):
 
     def __init__(self, *layers: Callable[[Value], Any]) -> None:
         self.layers = check_layers(layers)
-        self.data_schema = labels_known_to(layers[-1])  # its class names, if fit has trained it
+        self.data_schema = labels_known_to(layers[-1])  # any labels that fit taught that layer
 
     def forward(self, x: ArrayLike) -> Value | Any:
-        x = as_input_of(self.layers[0], x)  # a Value, if that is a method such as Value.relu
+        x = as_input_of(self.layers[0], x)  # a first layer such as Value.relu needs a Value
         for layer in self.layers:
             x = layer(x)
         return x
@@ -174,7 +174,7 @@ class MLP(Sequential):
         dtype: DTypeLike = np.float64,
     ) -> None:
         *widths, n_outputs = check_widths(sizes)
-        known_activation(activation, n_neurons=2)  # check it, even if there is no hidden layer
+        known_activation(activation)  # check its name, even if there is no hidden layer
         rng = generator(seed)  # one for all layers, so that they differ
         hidden = [Layer(n, m, activation, seed=rng, dtype=dtype) for n, m in pairwise(widths)]
         super().__init__(*hidden, Layer(widths[-1], n_outputs, output, seed=rng, dtype=dtype))

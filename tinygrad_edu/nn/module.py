@@ -17,7 +17,7 @@ Kinds = type | tuple[type, ...]  # as isinstance takes them
 
 
 class Slot(NamedTuple):
-    """A place in a model, where `holder[key]` is `item`."""
+    """A place in a model, where `holder[key]` is `item`. `load` puts other numbers there."""
 
     path: str  # such as "layers.0.weight"
     holder: Any  # a module's attributes, or a list or a dict among them
@@ -42,7 +42,7 @@ def walk(
             continue  # two layers may share a weight, and a step must move that only once
         if isinstance(item, kinds):
             yield Slot(f"{prefix}{key}", holder, key, item)
-        if isinstance(item, Value) and item.is_leaf:  # it was given, not computed
+        if isinstance(item, Value) and item.is_leaf:  # a result is listed at each of its places
             seen.add(id(item))
         elif is_new and isinstance(item, (Module, *CONTAINERS)) and enters(item):
             seen.add(id(item))
@@ -67,8 +67,8 @@ class Module(Bookkeeping):
     with requires_grad=False is a constant, and no parameter.
     """
 
-    # Bookkeeping adds a last step to each constructor: it tells each parameter its path, for the
-    # pictures, and refuses a weight that could never train. It also gives a model its repr.
+    # Bookkeeping wraps each subclass's constructor, to name the parameters when that has run.
+    # It refuses `self.w = Value(a) * 0.1`, which is no leaf and so would never train.
     _find_parts = staticmethod(contents)  # for Bookkeeping, which has no walk of its own
 
     data_schema = schema.NO_DATA  # until `fit` records the columns and labels that it saw
@@ -80,18 +80,18 @@ class Module(Bookkeeping):
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """model(x) runs forward(x)."""
-        if writing.get():  # to_code is running, and must see what forward does with plain data
+        if writing.get():  # only for to_code, which must see what forward does with plain data
             args, keywords = writing.get().hand_over(self, args, keywords)
         elif args and self.data_schema is not schema.NO_DATA:  # order a table's columns as in fit
             args = schema.as_in_fit(self, args[0]), *args[1:]
-        if updating.get():  # under no_grad, `h += ...` in forward must not change a leaf
-            with set_recording(False, updates=False):  # no_grad, but += makes a new Value
+        if updating.get():  # inside no_grad, where `p -= ...` changes a weight in place
+            with set_recording(False, updates=False):  # a sum in forward must not do that
                 return self.forward(*args, **keywords)
         return self.forward(*args, **keywords)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each weight once, frozen or not, with its path, such as "layers.0.weight"."""
-        values = contents(self, Value)  # of which constants and results are no parameters
+        values = contents(self, Value)  # with any constants and computed Values
         return [(path, x) for path, x in values.items() if is_parameter(x)]
 
     def parameters(self) -> list[Value]:
@@ -128,10 +128,9 @@ class Module(Bookkeeping):
         return Module.train(self, False)
 
     def predict(self, X: ArrayLike) -> Numbers:
-        """The answer for one sample or for each row, in the terms of the y that `fit` saw.
-        One sample's one answer is a scalar.
+        """The answer for one sample or for each row: a label or a number, like the y of `fit`.
 
-        Without `fit`: class numbers for a sigmoid, softmax, step or sign output, else numbers.
+        Without `fit`, a sigmoid, softmax, step or sign output gives class numbers.
         """
         return outputs.predict(self, X, outputs.answers)  # model(X) with no graph, read as answers
 

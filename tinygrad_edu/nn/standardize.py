@@ -36,7 +36,7 @@ class Standardize(Module):
 
     def forward(self, x: ArrayLike) -> Value:
         mean, std = as_value(self.mean, label="mean"), as_value(self.std, label="std")
-        standardized = (as_input(x, self.mean) - mean) / std
+        standardized = (as_input(x, like=mean) - mean) / std
         if standardized.dtype != self.dtype:
             standardized = standardized.astype(self.dtype)
         standardized.label = "scaled x"

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from .. import ops
 from ..ops import Numbers
 from ..value import (
-    Array,
     Shape,
     StandIn,
     Value,
@@ -25,15 +24,16 @@ from .text import counted
 _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
 
 
-def as_input(x: ArrayLike, like: Array) -> Value:
+def as_input(x: ArrayLike, like: Value) -> Value:
     """x as a Value with the width and, unless it needs a gradient, the dtype of `like`."""
-    inputs = x if type(x) is Value else as_value(x, like.dtype, "x")
-    numbers = inputs.result
-    if not numbers.ndim or numbers.shape[-1] != like.shape[-1]:
-        raise wrong_width(inputs.shape, like.shape[-1])
-    if numbers.dtype is like.dtype or inputs.requires_grad:
+    wanted = like.result
+    inputs = x if type(x) is Value else as_value(x, wanted.dtype, "x")
+    given = inputs.result
+    if not given.ndim or given.shape[-1] != wanted.shape[-1]:
+        raise wrong_width(given.shape, wanted.shape[-1])
+    if given.dtype is wanted.dtype or inputs.requires_grad:
         return inputs
-    return inputs.astype(like.dtype)
+    return inputs.astype(wanted.dtype)
 
 
 def wrong_width(shape: Shape, width: int) -> ValueError:
