@@ -188,6 +188,7 @@ def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
     "probabilities",
     [
         lambda z: z.softmax().clip(1e-7, 1),
+        lambda z: z.softmax() + 1e-9,
         lambda z: z.softmax().data,
         lambda z: z.softmax().detach(),
         lambda z: z.exp() / z.exp().sum(-1, keepdims=True),
@@ -209,6 +210,9 @@ def test_probabilities_are_not_taken_for_logits_and_the_remedy_is_right(probabil
         lambda: Value([[0.25, 0.75], [0.5, 0.25]]),
         lambda: Value([[0.25, 0.7501]] * 2)[:1],
         lambda: Value([[3.0, -3.0], [-2.0, 2.0]]).sigmoid(),
+        lambda: Value([[3.0, -3.0], [-2.0, 2.0]]).sigmoid().reshape(2, 2) * np.ones(2),
+        lambda: Value([[0.25, 0.75], [0.5, 0.5]])[[1, 0]],
+        lambda: np.eye(2) @ Value(np.zeros((2, 2))) + Value([0.5, 0.5]),
         lambda: linear(Value(np.eye(2)), np.full((2, 2), 0.5), np.zeros(2)),
     ],
 )
@@ -218,3 +222,10 @@ def test_logits_that_only_look_like_probabilities_are_taken(logits):
     classes = [0, 1][: len(z)]
     expected = torch.nn.functional.cross_entropy(scores, torch.tensor(classes))
     assert_allclose(cross_entropy(z, classes).item(), expected.item())
+
+
+@pytest.mark.parametrize(("rows", "classes", "least"), [(2, 10, 1e-3), (1, 30, 1e-7), (2, 3, 0)])
+def test_sure_probabilities_are_not_taken_for_logits_either(rows, classes, least):
+    p = Value(30 * np.eye(classes)[:rows]).softmax().clip(least, 1) + 1e-9
+    with pytest.raises(ValueError, match="rows of probabilities"):
+        cross_entropy(p, [0, 1][:rows])

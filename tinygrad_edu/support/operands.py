@@ -12,6 +12,7 @@ from ..value import (
     StandIn,
     Value,
     as_value,
+    index,
     is_within,
     origin,
     stacked,
@@ -22,6 +23,7 @@ from .text import counted
 
 # This close to 1, a probability has lost half the digits of 1 - p to rounding.
 _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
+MOST_CLIPPED = 0.05  # by which a row of probabilities may miss a sum of 1
 
 
 def as_input(x: ArrayLike, like: Value) -> Value:
@@ -112,18 +114,28 @@ def check_logits(z: Value, t: Value) -> None:
 
 def check_not_probabilities(z: Value) -> None:
     """Rows that add up to 1 were hardly meant as logits, unless they are only 0 and 1."""
-    if z.op and z.op.name in ("linear", "sigmoid"):  # training may lead a layer's outputs there
+    if _is_from_a_layer(z) or not z.ndim:
         return
-    scores = z.numbers
-    if not (scores.ndim and is_within(scores, 0, 1) and (scores % 1).any()):
+    scores, classes = z.numbers, z.shape[-1]
+    # Clipping adds a little for each class. But one row alone may come near 1 by chance.
+    margin = min(MOST_CLIPPED, classes * (1e-3 if scores.size > classes else 1e-6))
+    if not (is_within(scores, 0, 1 + margin) and (scores % 1).any()):
         return
-    # Several rows do not come near 1 by chance. One row, in a long training, might.
-    margin = 1e-3 if scores.size > scores.shape[-1] else 1e-6
     if is_within(scores.sum(-1), 1 - margin, 1 + margin):
         raise ValueError(
             "Expected raw scores (logits), got rows of probabilities, to which this loss would "
             "apply softmax a second time. Pass the scores that they came from, or np.log(p)."
         )
+
+
+def _is_from_a_layer(z: Value) -> bool:
+    """Then nothing has made its rows add up to 1, though training may lead them there."""
+    x = z
+    while x.inputs and x.op.name in ("+", "×", "index", "reshape"):  # a bias, Dropout or a part
+        x = x.inputs[0]
+    if x.op is None:
+        return x.requires_grad and z.op is index  # the rows of a table of weights
+    return x.op.name in ("linear", "@", "sigmoid", "relu")
 
 
 def is_saturated_sigmoid(p: Value) -> bool:
