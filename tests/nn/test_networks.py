@@ -241,6 +241,7 @@ def test_predict_runs_a_reshaped_sigmoid_once_and_gives_classes(move):
     [
         lambda: Value(np.ones(2)) * 0.1,
         lambda: Value(np.ones((2, 1))).T,
+        lambda: Layer(2, 1).weight * 0.1,
         lambda: [Value(1.0) / Value(10.0)],
         lambda: {"scaled": -Value(1.0)},
     ],
@@ -259,6 +260,8 @@ def test_a_module_may_hold_constants_results_and_what_it_was_given():
         def __init__(self, given):
             self.w, self.given = Value(0.1 * np.ones(2)), given
             self.constant = Value(np.ones(2), requires_grad=False) * 0.1
+            self.fixed = Value(np.ones(2)) * 0.1
+            self.fixed.requires_grad = False
             self(np.ones(2))
 
         def forward(self, x):

@@ -63,10 +63,11 @@ def _check_replacement(name: str, old: object, new: object) -> None:
 
 def _check_none_is_computed(parts: dict[str, Any], start: int) -> None:
     """In `self.w = Value(array) * 0.1`, the leaf is lost, and w is a result that never trains."""
+    held = set(map(id, parts.values()))
     for path, x in parts.items():
-        if isinstance(x, Value) and x.inputs:
+        if isinstance(x, Value) and x.inputs and x.requires_grad and x.born > start:
             leaves = filter(is_parameter, ancestry(x))
-            if all(leaf.born > start and not leaf.path for leaf in leaves):  # nobody holds them
+            if all(leaf.born > start and id(leaf) not in held for leaf in leaves):
                 raise TypeError(
                     f"Expected a new Value(...) for parameter {path!r}, got one that was computed "
                     "from another, so it would never be trained. Compute first, as in "
