@@ -140,3 +140,69 @@ def test_so_is_one_row_in_another_order(row):
     assert code.inputs["x"].tolist() == [2, 1]
     with pytest.raises(ValueError, match="Put them in that order"):
         code.function(**code.inputs | {"x": row})
+
+
+def test_forward_writes_into_the_callers_own_containers():
+    class Noting(Net):
+        def forward(self, x, notes, outputs):
+            notes["h"] = self.layer(x)
+            outputs.append(notes["h"])
+            return notes["h"].sum()
+
+    def f():
+        notes, outputs = {}, []
+        return model(X, notes, outputs) + sum(h.sum() for h in [*notes.values(), *outputs])
+
+    model = Noting(None)
+    code = to_code(f)
+    assert_allclose(code.function(**code.inputs)[0], f().item())
+
+
+def test_a_test_of_type_takes_the_branch_that_it_takes_without_to_code():
+    model = Net(lambda self, x: self.layer(x / 255 if isinstance(x, np.ndarray) else x))
+    assert_right_for_other_rows(model, to_code(lambda: mse(model(X), Y)))
+    model = Net(lambda self, x: self.layer(x[::-1] if isinstance(x, pd.DataFrame | list) else x))
+    for rows in pd.DataFrame(X), X.tolist():
+        with pytest.raises(TypeError, match="a list or a table"):
+            to_code(lambda rows=rows: mse(model(rows), Y))
+
+
+def test_what_forward_keeps_of_its_input_is_real_afterwards():
+    def remembering(self, x):
+        self.last, self.means = x, [x.mean(0)]
+        return self.layer(x)
+
+    model = Net(remembering)
+    to_code(lambda: mse(model(X), Y))
+    assert type(model.last) is type(model.means[0]) is np.ndarray
+    assert_array_equal(model.last, X)
+
+
+def test_a_pair_of_arrays_is_followed_and_a_dict_of_them_refused():
+    model = Net(lambda self, pair: self.layer(pair[0] / 255).sum() * pair[1].mean())
+    code = to_code(lambda: model((X, X)))
+    value, _ = code.function(**code.inputs | {"x": OTHER, "x_2": 2 * X})
+    assert_allclose(value, model((OTHER, 2 * X)).item())
+    with pytest.raises(TypeError, match="a list or a table"):
+        to_code(lambda: model({0: X, 1: X}))
+
+
+def test_a_shape_is_a_setting_and_a_table_tells_its_shape():
+    class Reshaping(Net):
+        def forward(self, x, shape):
+            return self.layer(x).reshape(*shape).sum() / x.shape[0]
+
+    model = Reshaping(None)
+    code = to_code(lambda: model(pd.DataFrame(X), (1, 5)))
+    assert_allclose(code.function(**code.inputs)[0], model(X, (1, 5)).item())
+
+
+def test_a_layer_takes_any_numbers_in_place_of_its_booleans():
+    model = MLP([2, 1], seed=0)
+    code = to_code(lambda: mse(model(X > 100), Y))
+    assert_allclose(code.function(**code.inputs | {"x": OTHER})[0], mse(model(OTHER), Y).item())
+
+
+def test_a_value_of_whole_numbers_has_its_gradient():
+    code = to_code(lambda w: (Value(w) ** 2).sum(), np.array([1, 2]))
+    assert code.function(w=[3, 4])[1]["w"].tolist() == [6, 8]

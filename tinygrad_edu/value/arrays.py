@@ -131,7 +131,7 @@ def same(a: Numbers, b: Numbers) -> bool:
 
 def is_within(x: Numbers, low: float, high: float | None = None) -> bool:
     """Whether x is plain numbers from low to high. So a nan is not, nor is a Value."""
-    if not (isinstance(x, _PLAIN) and x.size):
+    if not (issubclass(type(x), _PLAIN) and x.size):  # isinstance would take a StandIn
         return False
     # argmin and argmax find a nan too, and on small arrays take a third of min's time.
     return low <= x.item(x.argmin()) and (high is None or x.item(x.argmax()) <= high)

@@ -15,10 +15,11 @@ REFUSED = {
     "grad": ".grad. Use grad(f)(x) for a derivative",
     "pickle": "a copy of a Value or an array. Use x.detach() for a constant, or array.copy()",
     "predict": "predict. Call model(x) under no_grad",
-    "asarray": "np.array(x) or plain[x] of an x that varies. Use x as it is, "
+    "asarray": "np.array(x) or plain[x] of an x that varies. Leave that call out, use "
     "np.stack for a list, and index a constant: Value(plain, requires_grad=False)[x]",
-    "list": "a list or a table that a Module's forward computes with. Make it a NumPy array "
-    "first, and pass that as an argument: to_code(lambda x: mse(model(x), y), np.array(X))",
+    "list": "a list or a table that a Module's forward computes with. Let forward take a NumPy "
+    "array, with the columns in the model's order, and pass that as an argument: "
+    "to_code(lambda x: mse(model(x), y), array)",
     "selection": "a selection whose size depends on the numbers, such as x[x > 0]. Keep the "
     "shape: write where(x > 0, x, 0)",
     "count": "a count or an axis that depends on the numbers. Give it as a plain number",
