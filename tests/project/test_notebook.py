@@ -155,6 +155,7 @@ def play_with(tmp_path, monkeypatch, capsys):
         Path("pets.csv").write_bytes(content)
         names["play_with"](file, ["height", "weight"], label, **options)
         text = capsys.readouterr().out
+        assert ("Read 4 rows" in text) == bool(shown)
         return shown.pop("table", text)
 
     return play
@@ -205,7 +206,7 @@ def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
 
     *_, recipe, _, last = nbformat.read(source / "docs/tour.ipynb", as_version=4).cells
     assert str(tmp_path / "env") in printed(last)
-    assert "Read 4 rows" in printed(recipe) and "No fault found" in printed(recipe)
+    assert "No fault found" in printed(recipe)
     assert any("image/png" in output.get("data", {}) for output in recipe.outputs)
     shutil.rmtree(tmp_path / "env")
 
