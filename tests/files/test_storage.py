@@ -410,7 +410,7 @@ def test_a_layer_with_a_replaced_method_needs_its_code(method, file):
 
 class Speller(Module):
     def __init__(self, text, keep):
-        self.layer, self.name = Layer(3, 3, seed=0), text
+        self.layer, self.name = Layer(3, 3, seed=0), f"for {text}"
         self.letters, self.numbers = keep(text), {letter: i for i, letter in enumerate(text)}
 
     def forward(self, x):
@@ -420,6 +420,7 @@ class Speller(Module):
 @pytest.mark.parametrize(
     "keep",
     [
+        str,
         list,
         tuple,
         set,
@@ -436,7 +437,7 @@ def test_words_come_back_with_the_numbers_that_they_belong_to(keep, tmp_path):
     assert type(loaded.letters) is type(keep(""))
     np.testing.assert_equal(loaded.letters, keep("aé\n"))
     assert loaded.numbers == {"a": 0, "é": 1, "\n": 2}
-    assert loaded.name == "zéa"
+    assert loaded.name == "for zéa"
 
 
 @pytest.mark.parametrize(

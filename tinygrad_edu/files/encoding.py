@@ -44,7 +44,7 @@ def is_saved(slot: Slot) -> bool:
     if not any(map(_has_numbers, _flatten(slot.item))):
         # Several words, such as a vocabulary, belong with the weights. One alone is a setting.
         is_several = type(slot.item) not in _PLAIN and _is_plain(slot.item) and len(slot.item) > 0
-        return can_be_filled and is_several
+        return can_be_filled and (is_several or _is_alphabet(slot))
     if can_be_filled:
         return True
     if isinstance(slot.item, int):
@@ -53,6 +53,13 @@ def is_saved(slot: Slot) -> bool:
         f"Expected numbers that load can fill in, got {slot.path} in a tuple beside a layer or a "
         "function. Use a list there."
     )
+
+
+def _is_alphabet(slot: Slot) -> bool:
+    """Whether it is a string whose letters a dict beside it numbers. That dict is saved."""
+    if type(slot.item) is not str or not isinstance(slot.holder, dict):
+        return False
+    return any(type(x) is dict and x.keys() == set(slot.item) for x in slot.holder.values())
 
 
 def _is_plain(item: object) -> bool:
