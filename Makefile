@@ -23,6 +23,7 @@ bench: $(VENV)/has-bench
 	$(RUN) benchmarks/scalars.py
 	$(RUN) benchmarks/peers.py
 	$(RUN) benchmarks/features.py
+	$(RUN) benchmarks/homework.py
 
 pictures: $(VENV)/has-package
 	$(RUN) docs/redraw.py

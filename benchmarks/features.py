@@ -23,7 +23,6 @@ import pandas as pd
 
 import tinygrad_edu as tg
 from tinygrad_edu import MLP, Value, datasets, losses, viz
-from tinygrad_edu.engine import Node
 
 FOLDER = tempfile.TemporaryDirectory()
 OUT = Path(FOLDER.name)
@@ -253,21 +252,6 @@ def growth():
             yield name
 
 
-class Endless(Node):
-    def __init__(self, *args):
-        while True:
-            pass
-
-
-def homework():
-    timing.header("check_engine", "All stages")
-    for name, engine in ("a right engine", Node), ("an endless loop in every stage", Endless):
-        took = timing.seconds(functools.partial(tg.check_engine, engine))
-        timing.row(name, timing.duration(took))
-        if took > 20:
-            yield f"check_engine with {name}"
-
-
 def demos():
     timing.header("Demo", "Whole process")
     times = {}
@@ -304,4 +288,4 @@ def playground():
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The perceptron")
-    timing.run(growth, homework, demos, playground)
+    timing.run(growth, demos, playground)
