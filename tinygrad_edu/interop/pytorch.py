@@ -36,7 +36,8 @@ def to_torch(model: Module) -> nn.Sequential:
     """An ordinary torch.nn.Sequential of Linear, activations and Dropout, with copied weights.
 
     Standardize becomes a frozen Linear. A Neuron becomes a Linear with one output, so its
-    result gains a last axis of width 1.
+    result gains a last axis of width 1. Dropout's mode and what is frozen carry over, but column
+    names and labels do not. A copy whose outputs differ is refused.
     """
     parts, net = steps(model), nn.Sequential()
     copy = functools.cache(_as_parameter)  # once for each weight, so that shared ones stay shared

@@ -44,7 +44,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     The solvers are "adam", and "sgd" with Nesterov momentum of 0.9. Training stops when the
     loss has not fallen by `tol` for more than `n_iter_no_change` epochs. After `fit`, `model_`
-    is the MLP, for the diagrams.
+    is the MLP, for the diagrams. `coefs_` and `intercepts_` are read-only.
     """
 
     hidden_layer_sizes: int | Sequence[int] = (100,)

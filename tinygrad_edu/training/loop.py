@@ -54,16 +54,27 @@ def fit(
 ) -> History:
     """Train `model` on the rows X and targets y, from the weights that it has.
 
-    Classes may have any labels. The model remembers them, and the names of X's columns.
+    Classes may have any labels. They are numbered in the order of their categories, or else
+    sorted, and valid class numbers stay as they are. A later fit may have only some of them.
+    The model remembers the labels and X's column names, in `data_schema`. From then on names
+    decide, in a table, a Series that is one row, or a named tuple, and other names are refused.
+    A model that looks its input up, as in table[x], gets whole numbers as integers.
 
     optimizer: "adam" (lr 0.01), "sgd" (lr 0.1), an Optimizer, or a subclass of it (lr 0.01).
-    batch_size: rows per step, shuffled by `seed`; None takes all rows at once.
+    batch_size: rows per step, shuffled by `seed`; None takes all rows at once, in order.
     loss: a function of (output, target). By default a sigmoid output gets binary
         cross-entropy, a softmax output cross-entropy, and any other squared error.
         Classes reach it as 0, 1, 2 ...: floats for a sigmoid, and integers for a softmax.
+        To find the shape that it wants, fit first tries it on a batch, also with nan as targets.
+        If it takes the output as logits, a later fit without `loss` goes on that way.
     validation: (X, y) to measure after each epoch and not to train on.
-    progress: whether runs of over a second show a bar. By default they do on a terminal.
+    progress: whether runs of over a second show a bar. By default, only on a terminal.
     on_epoch: called with the History after each epoch. Training stops if it returns True.
+
+    Each epoch runs in training mode, and the gradients are cleared at the end. With several
+    sigmoids, a row counts as right if all of it is. A model that uses weights that are not its
+    parameters is refused. If the loss is not finite, the model is put back as it was. Any other
+    error, and Ctrl-C, leave it after its last whole step.
     """
     from tqdm import tqdm  # here, to keep `import tinygrad_edu` quick
 
