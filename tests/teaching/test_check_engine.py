@@ -279,6 +279,15 @@ def test_an_engine_that_is_right_by_chance_gets_one_report_in_20_runs(
     assert "right on some runs and wrong on others" in hint and words in hint
 
 
+def test_chance_is_noticed_whatever_gaps_the_memory_has():
+    cls, rng = engine(PAIRED_WITH_A_SET + OPS), np.random.default_rng(0)
+    clutter = []
+    for step in rng.choice([1, 2, 50], 300):
+        clutter += [bytes(size) for size in rng.integers(99, size=rng.integers(999))][::step]
+        _, hint = checker.try_often(cls, STAGES[1], "L = a * b\nL.backward()", "")
+        assert hint == checker.BY_CHANCE
+
+
 def test_a_rule_on_self_is_named_where_no_set_is_involved():
     in_a_list = RULE_ON_SELF.replace("set(children)", "list(children)[::-1]")
     report = check_engine(engine(in_a_list + OPS))

@@ -154,7 +154,7 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
     exec(source, expected)
 
     def try_once() -> Fault | None:
-        shuffle_memory(rng)
+        shuffle_memory(kept, rng)
         got = {"np": np, "Engine": cls}
         try:
             exec(source, got)
@@ -169,6 +169,7 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
             return fault[0], LEAVES_ARE_CONSTANTS
         return fault
 
+    kept: list[bytes] = []
     rng = np.random.default_rng(0)
     outcomes = {try_once()}
     with muted():
@@ -180,13 +181,16 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
     return fault
 
 
-def shuffle_memory(rng: np.random.Generator) -> None:
+def shuffle_memory(kept: list[bytes], rng: np.random.Generator) -> None:
     """Give the next nodes random addresses, which decide their id() and their order in a set.
 
     Python puts a new object where it has last freed one of that size. So this makes spare
-    objects of all the sizes that a node may have, and frees them in a random order.
+    objects of all the sizes that a node may have, and frees half of them in a random order.
+    The other half is kept, or the nodes could land in the same few gaps on every run.
     """
-    rng.shuffle([bytes(size) for size in SPARE_SIZES])
+    spares = [bytes(size) for size in SPARE_SIZES]
+    rng.shuffle(spares)
+    kept += spares[::2]
 
 
 @cache
