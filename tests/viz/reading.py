@@ -19,10 +19,10 @@ CALCULATOR = {name: getattr(np, name) for name in FROM_NUMPY.split()} | {
 
 
 def parts(diagram, kind):
-    """The lines of text of each node or edge in the rendered SVG, by its Graphviz name."""
+    """The lines of text of each node or edge in the rendered SVG, by its id."""
     groups = ElementTree.fromstring(diagram._repr_svg_()).iterfind(".//{*}g[@class]")
     return [
-        (g.findtext("{*}title"), [t.text for t in g.iterfind(".//{*}text")])
+        (g.get("id"), [t.text for t in g.iterfind(".//{*}text")])
         for g in groups
         if g.get("class").split()[0] == kind
     ]

@@ -146,7 +146,8 @@ PAGES = {
 def test_every_step_is_legible_and_has_its_subject_in_view(
     browser, tmp_path, kind, width, height, least
 ):
-    touch, size = width < height, {"width": width, "height": height}
+    size = {"width": width, "height": height}
+    touch = width < height and browser.browser_type.name == "chromium"  # Firefox takes no taps
     with browser.new_page(
         viewport=size, has_touch=touch, is_mobile=touch, reduced_motion="reduce"
     ) as page:
@@ -158,6 +159,118 @@ def test_every_step_is_legible_and_has_its_subject_in_view(
             assert page.evaluate(SMALLEST_TEXT) >= least, position
             assert page.evaluate(SUBJECT_IS_IN_VIEW), position
             press(button["x"] + 10, button["y"] + 10)
+
+
+# The height in the screen's pixels of the heading, the slide's title and the picture's text
+TEXT_SIZES = """() => ["h1", "li.current h2", "text"].map((selector) => {
+    const element = document.querySelector(selector);
+    const scale = (element.getScreenCTM?.().a ?? 1) * devicePixelRatio;
+    return parseFloat(getComputedStyle(element).fontSize) * scale;
+})"""
+
+
+@pytest.mark.parametrize("kind", ["small graph", "matrices", "small network"])
+@pytest.mark.parametrize(("width", "height"), [(1024, 768), (1920, 1080)])
+def test_a_zoom_of_200_percent_makes_all_text_larger(browser, tmp_path, kind, width, height):
+    steps = walkthrough(xor_loss()[1]) if kind == "matrices" else PAGES[kind]()
+    sizes = {}
+    for zoom in 1, 2:  # which gives a page fewer pixels, and larger ones
+        size = {"width": width // zoom, "height": height // zoom}
+        with browser.new_page(
+            viewport=size, device_scale_factor=zoom, reduced_motion="reduce"
+        ) as page:
+            page.goto(steps.save(tmp_path / "steps.html").as_uri())
+            sizes[zoom] = []
+            for _ in each_step(page):
+                sizes[zoom].append(page.evaluate(TEXT_SIZES))
+                assert page.evaluate(SUBJECT_IS_IN_VIEW)
+                assert out_of_view(page, "header > *, nav > :not([hidden])") == []
+    assert np.divide(sizes[2], sizes[1]).min() > 1.4
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.id")
+
+
+def tab_to(page, part):
+    """Returns the ids of the stops on the way."""
+    stops = []
+    while focused(page) != part:
+        assert len(stops) < 100, f"Tab never reaches {part}"
+        page.keyboard.press("Tab")
+        stops.append(focused(page))
+    return stops
+
+
+def test_the_keyboard_reaches_each_neuron_and_weight(page, visit):
+    visit(walkthrough_network(*worked_example()))
+    stops = tab_to(page, "e1_1_0")
+    assert page.get_attribute("#e1_1_0", "aria-label") == "The weight from x1 to h2"
+    halo = page.locator("#e1_1_0 path").last.evaluate("path => getComputedStyle(path).stroke")
+    assert halo.startswith("rgba(230, 159, 0")
+    titles = []
+    for part in "e1_1_0", "e1_1_0", "n2_1", "n2_1":
+        stops += tab_to(page, part)
+        page.keyboard.press("Enter")
+        titles.append(page.inner_text("li:visible h2").split(":")[0])
+    assert titles == ["The weight from x1 to h2", "h2", "y2", "Neuron y2"]
+    stops += tab_to(page, "next")
+    parts = page.locator("[id^=e1], [id^=e2], [id^=n1], [id^=n2], #loss").all()
+    assert len(parts) == 13 and {part.get_attribute("id") for part in parts} <= set(stops)
+
+
+def test_the_focus_stays_on_a_button_at_the_last_step_and_the_first(page, visit):
+    visit(example())
+    tab_to(page, "next")
+    for _ in range(9):
+        page.keyboard.press("Enter")
+    assert (page.input_value("#slider"), focused(page)) == ("7", "next")
+    for key in "Shift+Tab", "Shift+Tab", *["Space"] * 9:
+        page.keyboard.press(key)
+    assert (page.input_value("#slider"), focused(page)) == ("0", "back")
+
+
+def test_the_keyboard_moves_the_picture_all_ways(page, visit):
+    page.set_viewport_size(PHONE)
+    visit(PAGES["large network"]())
+    page.keyboard.press("ArrowRight")
+    places = []
+    for key in "Shift", *(f"Shift+Arrow{way}" for way in ("Right", "Down", "Left", "Up")):
+        page.keyboard.press(key)
+        places.append(page.locator("#picture").evaluate("x => [x.scrollLeft, x.scrollTop]"))
+    moves = [[60, 0], [0, 60], [-60, 0], [0, -60]]
+    assert np.allclose(np.diff(places, axis=0), moves, rtol=0, atol=1)
+    assert page.input_value("#slider") == "1"
+
+
+def test_a_part_that_takes_the_focus_comes_into_view(page, visit):
+    page.set_viewport_size(PHONE)
+    visit(walkthrough_network(*worked_example()))
+    for part in "n1_0", "n1_1", "n2_0", "n2_1", "loss":
+        page.focus("#zoom")
+        tab_to(page, part)
+        assert out_of_view(page, f"#{part}") == []
+
+
+@pytest.mark.parametrize("kind", ["deep graph", "large network"])
+def test_a_cut_down_page_fits_a_phone(page, visit, kind):
+    page.set_viewport_size(PHONE)
+    visit(walkthrough(chain(30)) if kind == "deep graph" else PAGES[kind]())
+    for key in "Home", "End":
+        page.keyboard.press(key)
+        assert "Left out" in page.inner_text("#notice")
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert out_of_view(page, "header > *, #phases button") == []
+    buttons = page.locator("#phases button")
+    assert buttons.evaluate_all("all => all.every((x) => x.scrollWidth <= x.clientWidth)")
+
+
+def test_no_tooltip_is_a_name_from_the_program(page, visit):
+    for steps in example(), walkthrough_network(*worked_example()):
+        visit(steps)
+        page.keyboard.press("End")
+        tooltips = page.locator("svg title").all_text_contents()
+        assert len(tooltips) > 5 and not re.search("[a-z_>]", "".join(tooltips))
 
 
 @pytest.mark.parametrize("kind", ["small graph", "small network"])
@@ -228,15 +341,22 @@ def test_each_page_has_a_title_of_its_own(page, visit):
         visit(steps)
         titles.add(page.title())
     assert len(titles) == 5
+    assert {"L = v1 + a, step by step", "One training step for x = [1, 1]"} < titles  # no results
 
 
 def test_in_a_notebook_shift_enter_says_how_to_leave(page):
-    page.set_content(example()._repr_html_())
+    from playwright.sync_api import expect
+
+    page.set_viewport_size({"width": 900, "height": 400})  # lower than the frame
+    page.set_content(example()._repr_html_() + '<input id="cell">')
     frame = page.frame_locator("iframe")
-    frame.locator("#next").click()
+    frame.locator("h1").click()
     assert frame.locator("#leave").is_hidden()
     page.keyboard.press("Shift+Enter")
-    assert "click outside this page" in frame.locator("#leave:visible").inner_text()
+    assert "press Tab or click outside" in frame.locator("#leave:visible").inner_text()
+    expect(frame.locator("#leave")).to_be_in_viewport(ratio=0.9)
+    page.keyboard.press("Tab")
+    expect(page.locator("#cell")).to_be_focused()
 
 
 def test_stepping_through_both_passes(page, visit):
@@ -274,7 +394,8 @@ def test_a_cut_down_graph_ends_on_the_engines_gradients(page, visit, make):
 def test_matrices_show_the_engines_numbers_and_a_cell_its_row_and_column(page, visit):
     model, loss = xor_loss()
     visit(walkthrough(loss))
-    page.click("#n0")  # the first layer's weights
+    weights = page.locator("#n0").bounding_box()  # of the first layer
+    page.mouse.click(weights["x"] + 20, weights["y"] + 20)  # in Firefox, page.click scrolls astray
     result = page.locator("li:visible table").last.locator("td")
     gradient = [number(x, 3) for x in model.layers[0].weight.grad.flat]
     assert result.all_text_contents() == gradient == visible_text(page, "n0")[-8:]
@@ -311,7 +432,11 @@ def test_a_training_step_shows_the_engines_numbers(page, visit, sizes):
         if title in expected:
             part, texts = expected.pop(title)
             assert visible_text(page, part) == texts
-            assert lines(page)[-1].split()[-1] == texts[-1].split()[-1]
+            assert (
+                page.locator("li:visible b:visible")
+                .last.inner_text()
+                .endswith(" " + texts[-1].split()[-1])
+            )
         if title.startswith("h2: new"):
             new = float(visible_text(page, "w1_1_0")[0])
             assert new == pytest.approx(hidden.weight.data[1, 0], rel=5e-4)
@@ -383,7 +508,7 @@ def test_each_step_fits_a_phone_also_after_turning_it(page, visit, make):
         for size in (PHONE, TURNED)[:: 1 if position % 2 else -1]:
             page.set_viewport_size(size)
             page.evaluate("new Promise(requestAnimationFrame)")
-            assert out_of_view(page, "li.current > *, nav > *") == []
+            assert out_of_view(page, "li.current > *, nav > :not([hidden])") == []
             assert page.evaluate(SUBJECT_IS_IN_VIEW)
 
 

@@ -82,7 +82,7 @@ def test_a_cycle_is_drawn():
     a = Mine(1)
     b = Mine(2, [a])
     a.inputs = [a, b]
-    assert sorted(name for name, _ in parts(draw(b), "edge")) == ["n0->n0", "n0->n1", "n1->n0"]
+    assert sorted(name for name, _ in parts(draw(b), "edge")) == ["n0_0", "n0_1", "n1_0"]
 
 
 @pytest.mark.parametrize("inputs", [Mine(2), None])

@@ -38,4 +38,6 @@ def to_svg(source: str, font: str) -> str:
         return f'<text {place} text-anchor="middle" {letters} {texts[int(found[1], 16)]}</text>'
 
     with _lock, contextlib.closing(pygraphviz.AGraph(string=TEXT.sub(take_out, source))) as graph:
-        return EMPTY_CELL.sub(put_in, graph.draw(format="svg", prog="dot").decode())
+        svg = graph.draw(format="svg", prog="dot").decode()
+    # A browser would show Graphviz's names for the parts, such as w1_0_0, as their tooltips.
+    return EMPTY_CELL.sub(put_in, re.sub("<title>[^<]*", "<title>", svg))

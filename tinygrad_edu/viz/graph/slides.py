@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...ops import Numbers
-from ...support.text import preview
 from ...teaching.notation import title
 from ...teaching.steps import check_value, trace
 from ...value import Value, dense
-from ..page.page import HIDE_ANSWERS, Body, Line, Slide, Walkthrough, define, page, reveal
+from ..page.page import HIDE_ANSWERS, KEYS, Body, Line, Slide, Walkthrough, define, page, reveal
 from ..terms import definitions
 from . import words
 from .picture import Rows, gradient_rows, graph_diagram
@@ -29,17 +28,14 @@ def walkthrough(
     view = View(value, max_nodes)
     widest: dict[Value, Rows] = {}
     slides = [*_forward(view), *_backward(view, seed, widest)]
-    name = f"{title(value, view.names)} = {preview(view.numbers[value])}, step by step"
+    name = f"{title(value, view.names)}, step by step"
     return page(name, graph_diagram(view, widest), view.notice, slides)
 
 
 def _forward(view: View) -> Iterator[Slide]:
-    advice = Line(
-        "Each step computes one node. Click a node to go to its steps, "
-        "and a cell of a result to see what made it."
-    )
+    advice = Line("Click a node for its steps, and a cell of a result for what made it.")
     style = HIDE_ANSWERS + ".computed { opacity: 0.4 }"
-    yield Slide("Forward", "The inputs are given", [advice], [".given"], style=style)
+    yield Slide("Forward", "The inputs are given", [advice, define(KEYS)], [".given"], style=style)
     for node, name in view.ids.items():
         if node.inputs:
             heading, body = title(node, view.names), words.forward(view, node)

@@ -8,7 +8,7 @@ from ...teaching.notation import worked_op
 from ...teaching.slopes import slopes, worked_slope
 from ...value import dense, more_ops
 from .. import terms
-from ..page.page import Body, Line, define
+from ..page.page import KEYS, Body, Line, define
 from .loss_words import LossWords
 from .run import Column, Run
 
@@ -23,6 +23,7 @@ def task(run: Run) -> Body:
         Line(words),
         Line("Click a neuron or a weight to go to its steps."),
         define(terms.TARGET),
+        define(KEYS),
     ]
 
 

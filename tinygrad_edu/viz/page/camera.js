@@ -14,7 +14,7 @@ function aim(frame, subject, lit, showAll) {
   // Close in on the lit parts, until their text is as large as the page's. It may get as small
   // as the frame's, but no smaller: what does not fit then, scrolls.
   const close = clamp(scaleToFit(boxAround(lit)), scaleLike(frame), scaleLike(document.body));
-  const whole = Math.min(scaleToFit(boxAround([svg])), 2 * scaleLike(document.body));
+  const whole = Math.min(scaleToFit(boxAround([svg])), scaleLike(document.body));
   const scale = showAll ? whole : Math.max(close, whole);
   svg.style.width = `${svg.viewBox.baseVal.width * scale}px`;
   svg.style.height = "auto";

@@ -1,9 +1,12 @@
 // Steps through the slides. What each of them shows and lights up is decided in Python.
 
+// The pixels across and down by which Shift and these keys move the picture
+const PAN = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const picture = byId("picture");
 const panel = byId("steps");
+const leave = byId("leave");
 const slider = byId("slider");
 const slides = all("li").map((item) => ({ item, ...JSON.parse(item.dataset.slide) }));
 const last = slides.length - 1;
@@ -20,8 +23,9 @@ function show(wanted) {
   document.body.className = phase;
   const name = { Update: "Update", Again: "Forward again" }[phase] ?? `${phase} pass`;
   byId("heading").textContent = `${name} · step ${position + 1} of ${last + 1}`;
-  byId("back").disabled = position === 0;
-  byId("next").disabled = position === last;
+  // A button that was really disabled would lose the focus.
+  byId("back").ariaDisabled = position === 0;
+  byId("next").ariaDisabled = position === last;
   const cells = all("[data-uses]", item);
   if (cells.length) choose(cells.find((cell) => cell.textContent !== "0") ?? cells[0]);
   arrange();
@@ -57,7 +61,7 @@ function arrange() {
   }
   panel.scrollTo(0, 0);
   byId("zoom").textContent = showAll ? "Close in" : "Show all";
-  byId("zoom").disabled = aim(picture, all(about[0])[0], all(".lit"), showAll);
+  byId("zoom").ariaDisabled = aim(picture, all(about[0])[0], all(".lit"), showAll);
 }
 
 // Marks the cells that made one cell of a result, and writes out its arithmetic.
@@ -83,10 +87,18 @@ function goToAddress() {
 
 mark("link", all(slides.flatMap((slide) => slide.about)));
 for (const part of all(".link")) {
-  part.onclick = () => {
-    const found = slides.flatMap((slide, i) => (part.matches(slide.about) ? [i] : []));
-    go(found.find((i) => i > position) ?? found[0]);
+  const found = slides.flatMap((slide, i) => (part.matches(slide.about) ? [i] : []));
+  part.onclick = () => go(found.find((i) => i > position) ?? found[0]);
+  part.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.shiftKey) part.onclick();
   };
+  part.onkeyup = (event) => {
+    // Left to itself, Firefox scrolls to the wrong place for a part of an SVG.
+    if (event.key === "Tab") aim(picture, part, all(".lit"), showAll);
+  };
+  // What is written on a connection or under a neuron needs no stop of its own.
+  if (part.matches(".tag, [id^=under]")) continue;
+  Object.assign(part, { tabIndex: 0, role: "button", ariaLabel: slides[found[0]].title });
 }
 for (const path of all(".edge path")) path.after(path.cloneNode()); // a wide target, unseen
 for (const cell of all("[data-uses]")) cell.onclick = cell.onfocus = () => choose(cell);
@@ -99,16 +111,24 @@ byId("back").onclick = () => go(position - 1);
 byId("next").onclick = () => go(position + 1);
 byId("play").onclick = () => go(position === last ? 0 : position, !timer);
 byId("zoom").onclick = () => {
-  showAll = !showAll;
+  showAll = !showAll && byId("zoom").ariaDisabled === "false";
   arrange();
 };
 // A button that was clicked gives up the focus, or Space would press it again.
 onclick = (event) => event.detail && event.target.closest("button")?.blur();
+leave.onblur = () => (leave.hidden = true);
 onkeydown = (event) => {
   // A notebook cannot hear the keys that are pressed in its frame.
-  byId("leave").hidden = window === top || event.key !== "Enter" || !event.shiftKey;
+  if (window !== top && event.key === "Enter" && event.shiftKey) {
+    leave.hidden = false;
+    leave.focus(); // which brings it into view, one Tab from the way out
+  }
   if (event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.key === " " && event.target.matches("button:enabled")) return;
+  if (event.key === " " && event.target.matches("button")) return;
+  if (event.key in PAN && event.shiftKey) {
+    event.preventDefault();
+    return picture.scrollBy(...PAN[event.key]);
+  }
   const [back, next] = [position - 1, position + 1];
   const keys = { ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next };
   const wanted = { ...keys, " ": event.shiftKey ? back : next, Home: 0, End: last }[event.key];
