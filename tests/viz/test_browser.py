@@ -1,4 +1,4 @@
-"""Both kinds of walkthrough in real headless Chromium. `make test-browser` runs these."""
+"""Both kinds of walkthrough in headless Chromium and Firefox. `make test-browser` runs these."""
 
 import itertools
 import re
@@ -17,16 +17,31 @@ from tinygrad_edu.viz.graph.view import View
 
 pytestmark = pytest.mark.browser
 PHONE, TURNED = {"width": 360, "height": 640}, {"width": 640, "height": 360}
+FIREFOX_SETTINGS = {
+    "ui.prefersReducedMotion": 1,  # which Playwright cannot set for one page
+    # No background networking
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+        if request.param == "chromium":
+            yield playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            )
+        else:
+            yield playwright.firefox.launch(
+                channel="moz-firefox",  # an ordinary Firefox, driven through WebDriver BiDi
+                executable_path=shutil.which("firefox-esr") or shutil.which("firefox"),
+                firefox_user_prefs=FIREFOX_SETTINGS,
+            )
 
 
 @pytest.fixture
