@@ -157,7 +157,8 @@ def check_listed(my, name, part, neurons):
     method = f"{type(part).__name__}.parameters"
     advice = (
         f"{method} builds a new, flat list of every weight and every bias. `a.append(b)` puts a "
-        "whole list b into a as one item, and `a + b` joins the two."
+        "whole list b into a as one item, and `a + b` joins the two in a new list. Do not append "
+        "to self.weights: that would change the neuron."
     )
     for what in f"{name}.parameters()", f"a second call of {name}.parameters()":
         found = part.parameters()
@@ -183,9 +184,13 @@ def check_step(my):
     for p, gradient in zip(params, gradients, strict=True):
         p.grad = gradient
 
-    optimizer.step()
+    advice = "SGD.step computes with p.data, not p. The result goes back into p.data."
+    try:
+        optimizer.step()
+    except TypeError as error:  # as for `p - ...`, which the engine does not have
+        raise Fault(explain(error)[0], advice) from error
     if any(isinstance(p.data, my.Value) for p in params):
-        raise Fault("A parameter's data is now a node.", "SGD.step computes with p.data, not p.")
+        raise Fault("A parameter's data is now a node.", advice)
     what = f"The step from {before.tolist()}, with gradients {gradients.tolist()} and lr {lr},"
     expected, after = before - lr * gradients, [p.data for p in params]
     if not is_close(after, expected):

@@ -217,7 +217,10 @@ def table_of_marks(work: dict[Path, str], options: argparse.Namespace) -> str:
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow(["file", "passed", *stages, "problem"])
     with ThreadPoolExecutor(WORKERS) as pool:
-        table.writerows(tqdm(pool.map(row, work), total=len(work), unit="file", ascii=True))
+        rows = list(tqdm(pool.map(row, work), total=len(work), unit="file", ascii=True))
+    table.writerows(rows)
+    if unmarked := sum(passed == "" for _, passed, *_ in rows):
+        print(f"{unmarked} of {len(rows)} were not marked. The table says why.", file=sys.stderr)
     return text.getvalue()
 
 

@@ -78,6 +78,7 @@ def marked(tmp_path_factory):
     hand_in(folder, MARKABLE | FOLDERS | faulty | dict.fromkeys([*NOT_PYTHON, *HIDDEN], RIGHT))
     done = mark(folder, "class", "marks.csv")
     assert done.returncode == 0 and done.stdout == "" and "23/23" in done.stderr, done.stderr
+    assert " of 23 were not marked" in done.stderr
     return folder / "marks.csv"
 
 

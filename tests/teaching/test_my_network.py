@@ -164,3 +164,14 @@ def test_a_slip_is_found_by_its_check_and_named(check, right, wrong, number, wor
     report = " ".join(check(answer_with(right, wrong)).split())
     assert f"FAILED {number}." in report and words in report
     assert report.endswith(f"{number - 1} of 5 checks pass.")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "advice"),
+    [
+        (STEP, "p = p - self.lr * p.grad", "goes back into p.data"),
+        (LISTED, "self.weights.append(self.bias); return self.weights", "append to self.weights"),
+    ],
+)
+def test_a_change_to_the_wrong_thing_is_named(check, right, wrong, advice):
+    assert advice in " ".join(check(answer_with(right, wrong)).split())
