@@ -3,15 +3,12 @@
 Both sides build attention and layer normalization from ops, as demos/transformer.py does.
 """
 
-import functools
-
 import numpy as np
 import steps
 import torch
 
 from tinygrad_edu import SGD, Value, losses, to_code
 from tinygrad_edu.nn.layers import linear
-from tinygrad_edu.value import call
 
 TITLE = "transformer: 2 blocks, batch 16, context 16, width 32"
 BATCH, CONTEXT, WIDTH, HEADS, TOKENS = 16, 16, 32, 2, 27
@@ -52,8 +49,7 @@ def scores(weights, text, future, linear):
 
 
 def our_model(weights):
-    layer_op = functools.partial(call, linear)
-    return lambda text: scores(weights, text, FUTURE, layer_op)
+    return lambda text: scores(weights, text, FUTURE, linear)
 
 
 def ours():
