@@ -273,10 +273,10 @@ def playground():
     plt.show = lambda: plotted(plt.gca())
     with contextlib.chdir(OUT), contextlib.redirect_stdout(io.StringIO()):
         exec("\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code"), notebook)
-    sliders = notebook["controls"].widget.kwargs_widgets
-    first = {slider.description: slider.value for slider in sliders}
-    sizes = [slider for slider in sliders if slider.description in ("layers", "neurons", "epochs")]
-    largest = first | {slider.description: slider.options[-1] for slider in sizes}
+    controls = notebook["controls"]
+    first = controls.kwargs
+    sliders = dict(zip(first, controls.kwargs_widgets, strict=True))
+    largest = first | {name: sliders[name].options[-1] for name in ("layers", "neurons", "epochs")}
     timing.header("Playground", "From a slider to the picture")
     for name, settings in ("first settings", first), ("largest network, most epochs", largest):
         with contextlib.redirect_stdout(io.StringIO()):
