@@ -52,6 +52,7 @@ def draw_network(
 
     With a `target` it shows the backward pass too: each neuron's sum and δ, and each weight's
     gradient, for the loss that `fit` would choose or for `loss`. No `.grad` is touched.
+    The model may hold Layers, Neurons, Standardize and Dropout. `x` is read as `fit` reads a row.
     It draws at most `max_neurons` of each layer and `max_layers` layers, and says what it
     left out. Small layers have their numbers written on the connections. `title` goes above it.
 
