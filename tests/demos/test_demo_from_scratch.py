@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from homework_answers import ANSWERS, source_after
 from numpy.testing import assert_allclose
 
 from tinygrad_edu import datasets, engine, ops
@@ -36,14 +37,7 @@ def test_it_runs_beside_only_the_two_files_of_the_engine(tmp_path):
 
 
 def test_one_changed_import_runs_it_on_the_answer_to_the_homework(tmp_path):
-    source = (ROOT / "homework/my_engine.py").read_text("utf-8")
-    answers = (ROOT / "teachers/answers.md").read_text("utf-8")
-    for answer in re.findall(r"^```py\n(.*?)^```", answers, re.S | re.M):
-        if "class MyValue:" in answer:
-            functions, methods = answer.split("class MyValue:")
-            source = source.replace("class MyValue:", functions + "class MyValue:")
-            source = source.replace("if __name__", methods + "if __name__")
-    (tmp_path / "my_engine.py").write_text(source, "utf-8")
+    (tmp_path / "my_engine.py").write_text(source_after(len(ANSWERS)), "utf-8")
     demo = DEMO.read_text("utf-8")
     assert IMPORT in demo
     changed = demo.replace(IMPORT, "\nfrom my_engine import MyValue as Node\n")

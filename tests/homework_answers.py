@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-HOMEWORK = Path(__file__).parents[2] / "homework"
+HOMEWORK = Path(__file__).parents[1] / "homework"
 
 
 def blocks_by_heading(page):
