@@ -133,6 +133,7 @@ SLIPS = [
     (LISTED, "return self.weights", 2, "Neuron.parameters builds"),
     (LISTED, "return [self.weights, self.bias]", 2, "flat list"),
     (LISTED, "self.weights.append(self.bias); return self.weights", 2, "a second call"),
+    (LISTED, "self.weights.append(self.bias); return self.weights", 2, "append to self.weights"),
     (LISTED, "return [Node(p.data) for p in [*self.weights, self.bias]]", 2, "Training a copy"),
     ("self.bias = Node(0.0)", "Neuron.bias = Node(0.0)", 2, "share a weight or a bias"),
     (" for _ in range(n_neurons)]", "] * n_neurons", 2, "the same Neuron"),
@@ -141,6 +142,7 @@ SLIPS = [
     ("in layer.parameters()]", "in layer.neurons[0].parameters()]", 2, "MLP.parameters"),
     (STEP, "p.data = p.data + self.lr * p.grad", 3, "uphill"),
     (STEP, "p.data = p.data - p.grad", 3, "Multiply it by lr"),
+    (STEP, "p = p - self.lr * p.grad", 3, "goes back into p.data"),
     (STEP, "p = p + -self.lr * p.grad", 3, "Nothing moved"),
     (STEP, "p.data = p + -self.lr * p.grad", 3, "p.data, not p"),
     (STEP, "p.data = p.data - 0.1 * p.grad", 3, "subtracts lr times p.grad"),
@@ -164,14 +166,3 @@ def test_a_slip_is_found_by_its_check_and_named(check, right, wrong, number, wor
     report = " ".join(check(answer_with(right, wrong)).split())
     assert f"FAILED {number}." in report and words in report
     assert report.endswith(f"{number - 1} of 5 checks pass.")
-
-
-@pytest.mark.parametrize(
-    ("right", "wrong", "advice"),
-    [
-        (STEP, "p = p - self.lr * p.grad", "goes back into p.data"),
-        (LISTED, "self.weights.append(self.bias); return self.weights", "append to self.weights"),
-    ],
-)
-def test_a_change_to_the_wrong_thing_is_named(check, right, wrong, advice):
-    assert advice in " ".join(check(answer_with(right, wrong)).split())
