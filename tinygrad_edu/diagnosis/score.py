@@ -1,5 +1,7 @@
 """How well a model does, beside the best answer that ignores the inputs."""
 
+import functools
+
 import numpy as np
 
 from .. import ops
@@ -44,6 +46,7 @@ class Score:
         logits = (p / (1 - p) if op is ops.sigmoid else p).log()
         return logits if self.task.schema.logits_of else FACTS[op].function(logits)
 
+    @functools.cached_property
     def misses_a_pattern(self) -> bool:
         """Whether copying the nearest row's target does better, so the loss is not all noise."""
         if not self.stuck or self.answers.size != self.targets.size:
