@@ -206,3 +206,9 @@ def test_a_layer_takes_any_numbers_in_place_of_its_booleans():
 def test_a_value_of_whole_numbers_has_its_gradient():
     code = to_code(lambda w: (Value(w) ** 2).sum(), np.array([1, 2]))
     assert code.function(w=[3, 4])[1]["w"].tolist() == [6, 8]
+
+
+def test_a_models_columns_are_written_once_however_often_it_is_called():
+    scale, w = Standardize(pd.DataFrame(X, columns=["a", "b"])), Value(1.0)
+    code = to_code(lambda: sum((scale(X) * w).sum() for _ in range(3)))
+    assert code.source.count("['a', 'b']") == 1

@@ -47,12 +47,12 @@ class Handover:
 
     def __init__(self, tape: Tape) -> None:
         self.tape = tape
-        self.models: list[Module] = []
+        self.models: dict[int, Module] = {}  # by id, so each once however often it is called
         self.names: list[tuple[Tracer, str]] = []  # for the inputs that it has made
 
     def __call__(self, model: Module, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """What the model's forward gets in place of these arguments."""
-        self.models.append(model)
+        self.models[id(model)] = model
         if args:
             args = as_in_fit(model, unsealed(args[0])), *args[1:]
         if any(computes_as(steps(model)[0], kind) for kind in (Layer, Neuron, Standardize)):
