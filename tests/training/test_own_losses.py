@@ -131,7 +131,7 @@ def test_a_loss_may_close_over_one_weight_per_row(y):
 @pytest.mark.parametrize("pick", [lambda p: p, lambda p: p[:, 0]])
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
 def test_finding_the_shape_of_the_targets_never_builds_all_pairs(pick, shape):
-    x = np.linspace(-1, 1, 3000)
+    x = np.linspace(-1, 1, 20_000)
     options = {"loss": lambda p, t: ((pick(p) - t) ** 2).mean(), "batch_size": None, "epochs": 1}
     fit(MLP([1, 1]), x[:9], x[:9])  # so that its imports do not count
     tracemalloc.start()
@@ -159,14 +159,12 @@ def test_dropout_behind_the_probabilities_is_refused(output):
         (1 + 2 * THREE, "sigmoid", lambda p, t: losses.mse(1 + 4 * p, t)),
         (1.0 * Y, "sigmoid", lambda p, t: bce(p, np.full_like(t, 0.9) * t)),
         (THREE, "identity", lambda p, t: (np.full_like(t, 0.5) * (p - t) ** 2).mean()),
-        (X[:, 0], "identity", lambda p, t: ((p.T - p) * np.sign(t - t.T)).softplus().mean()),
         (X[:, 0], "identity", lambda p, t: abs(p - t.T).mean()),
         (X[:, 0], "identity", lambda p, t: abs(p - t.ravel()[None, :]).mean()),
-        (X[:, 0], "identity", lambda p, t: (p @ p.T - t @ t.T - p).var()),
         (X[:, 0], "identity", lambda p, t: (p[np.argsort(t.ravel())] - np.sort(t, 0)).var()),
     ],
 )
-def test_numbers_reach_a_loss_as_a_column_of_floats(y, output, loss):
+def test_numbers_reach_a_loss_as_floats_and_as_a_column_if_it_needs_one(y, output, loss):
     expected = loss(MLP([2, 5, 1], output=output, seed=0)(X), 1.0 * y[:, None]).item()
     assert trained(1, output, y, loss, batch_size=None)[1].loss[0] == pytest.approx(expected)
 

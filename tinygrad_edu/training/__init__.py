@@ -1,6 +1,6 @@
 """Training a model. Start with loop.py."""
 
 from .loop import History, fit
-from .trial import Loss
+from .slips import Loss
 
 __all__ = ["fit", "History", "Loss"]

@@ -13,8 +13,8 @@ from ..nn.state import Checkpoint
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import Seed, check_choice, check_count, generator
 from .recovery import keeping_modes, kept_whole, overflow
+from .slips import Loss
 from .task import Task
-from .trial import Loss
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
 
@@ -65,7 +65,9 @@ def fit(
     loss: a function of (output, target). By default a sigmoid output gets binary
         cross-entropy, a softmax output cross-entropy, and any other squared error.
         Classes reach it as 0, 1, 2 ...: floats for a sigmoid, and integers for a softmax.
-        To find the shape that it wants, fit first tries it on a batch, also with nan as targets.
+        It gets y in the shape that you gave. Only if it then raises an error, or pairs each row
+        with every other, does y gain or lose an axis of length 1. To find out, fit calls it
+        a few times before training, with rows of y.
         If it takes the output as logits, a later fit without `loss` goes on that way.
     validation: (X, y) to measure after each epoch and not to train on.
     progress: whether runs of over a second show a bar. By default, only on a terminal.
@@ -177,4 +179,4 @@ def _validation_task(task: Task, y: ArrayLike, validation: object, loss: Loss | 
     X_val, y_val = validation
     if hasattr(y_val, "columns") and len(y_val.columns) > 1:
         y_val = by_name(column_names(y), y_val)
-    return Task(task.model, X_val, y_val, loss, schema=task.schema, role="validation ")
+    return Task(task.model, X_val, y_val, loss, None, task.schema, "validation ", task.y.shape[1:])

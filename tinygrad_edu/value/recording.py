@@ -43,7 +43,7 @@ def set_recording(on: bool, *, updates: bool = False) -> Switch:
 
 
 def inspecting(inspector: Callable[..., None]) -> Switch:
-    """Record, and call inspector(op, args) before each op of the graph is computed."""
+    """Record, and call inspector(op, its operands and options) before each op of the graph."""
     return switched({recording: inspector})
 
 
