@@ -223,3 +223,56 @@ def test_a_loss_only_ever_gets_real_targets(output, batch_size):
     )
     diagnose(model, X, STARS, history, loss=noting)
     assert seen == {1, 2, 3, 4, 5}
+
+
+def standing_still(loss, batch_size, held_out, width=1, y=NUMBERS):
+    """An epoch at a rate that moves nothing, so that both losses are of the same model."""
+    model = MLP([2, 4, width], seed=0)
+    options = {"epochs": 1, "lr": 1e-300, "seed": 0, "validation": held_out}
+    return model, fit(model, X, y, loss=loss, batch_size=batch_size, **options)
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, 35, None])
+@pytest.mark.parametrize("copies", [1, 3])
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda p, t: ((p - t) ** 2).sum() / 2,
+        lambda p, t: sum(abs(p - t)),
+        lambda p, t: (p[:, 0] - t) @ (p[:, 0] - t),
+    ],
+)
+def test_a_sum_has_one_scale_in_training_and_in_validation(loss, copies, batch_size):
+    _, history = standing_still(
+        loss, batch_size, (np.tile(X, (copies, 1)), np.tile(NUMBERS, copies))
+    )
+    assert_allclose(history.val_loss, history.loss)
+    assert history.loss == standing_still(loss, batch_size, None)[1].loss
+
+
+@pytest.mark.parametrize(
+    "loss", [lambda p, t: np.linalg.norm(p - t), lambda p, t: (pairs(p) * (t[:, None] > t)).sum()]
+)
+def test_so_has_a_length_and_a_sum_over_all_pairs(loss):
+    _, history = standing_still(loss, None, (np.tile(X, (3, 1)), np.tile(NUMBERS, 3)))
+    assert_allclose(history.val_loss, history.loss)
+
+
+@pytest.mark.parametrize(
+    "name", ["root", "row by row", "dot product", "margin", "list", "cox", "supervised contrast"]
+)
+def test_a_mean_is_that_of_all_validation_rows(name):
+    case = LOSSES[name]
+    model, history = standing_still(case.loss, 8, (X[:50], case.y[:50]), case.width, case.y)
+    assert_allclose(history.val_loss, case.loss(model(X[:50]), case.y[:50]).item())
+
+
+def test_diagnose_does_not_blame_the_data_for_a_sum():
+    def loss(p, t):
+        return ((p - t) ** 2).sum()
+
+    model = MLP([2, 4, 1], seed=0)
+    history = fit(
+        model, X, NUMBERS, loss=loss, batch_size=2, epochs=9, seed=0, validation=(X, NUMBERS)
+    )
+    assert diagnose(model, X, NUMBERS, history, loss=loss).findings == []

@@ -15,6 +15,7 @@ from ..support.checks import Seed, check_choice, check_count, generator
 from .recovery import keeping_modes, kept_whole, overflow
 from .slips import Loss
 from .task import Task
+from .trial import growth
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
 
@@ -24,7 +25,8 @@ class History:
     """One number per epoch in each list that applies; the others are empty.
 
     `loss` and `accuracy` are means over the epoch's batches, each before its step. The
-    validation figures are measured after the epoch.
+    validation figures are measured after the epoch. For a loss that is a sum, `val_loss` is
+    scaled to the length of the training batches, so that the two can be compared.
     """
 
     loss: list[float] = field(default_factory=list)
@@ -83,6 +85,7 @@ def fit(
     size = None if batch_size is None else check_count("batch_size", batch_size)
     task = Task(model, X, y, loss, size)
     held_out = None if validation is None else _validation_task(task, y, validation, loss)
+    scale = _scale_of_training(task, held_out) if held_out and loss else 1
     rounds = range(check_count("epochs", epochs))
     rng = generator(seed)
     optimizer = _make_optimizer(optimizer, model, lr)
@@ -96,7 +99,7 @@ def fit(
         for _ in bar:
             _train_epoch(task, optimizer, rng, history)
             if held_out:
-                _validate(held_out, history)
+                _validate(held_out, scale, history)
             if not bar.disable:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
             if on_epoch:
@@ -141,9 +144,16 @@ def asks_to_stop(answer: object) -> bool:
     return answer is True or answer is np.True_
 
 
-def _validate(held_out: Task, history: History) -> None:
+def _scale_of_training(task: Task, held_out: Task) -> float:
+    """What makes the validation loss comparable. A sum grows with the rows, and a mean does not."""
+    power = growth(task.objective, held_out.output, held_out.y)
+    sizes = np.bincount(np.arange(len(task.X)) // len(task.batch))  # of an epoch's batches
+    return float(np.average((sizes / len(held_out.X)) ** power, weights=sizes))
+
+
+def _validate(held_out: Task, scale: float, history: History) -> None:
     output, loss = held_out.evaluate()
-    history.val_loss.append(loss.item())
+    history.val_loss.append(scale * loss.item())
     if held_out.has_classes:
         history.val_accuracy.append(held_out.accuracy(output.numbers, held_out.batch))
 
