@@ -6,7 +6,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import Neuron, Value, datasets, no_grad
+from tinygrad_edu import MLP, Neuron, Sequential, Value, datasets, fit, no_grad, stack
 from tinygrad_edu.losses import binary_cross_entropy as bce
 from tinygrad_edu.losses import binary_cross_entropy_with_logits as bce_logits
 from tinygrad_edu.losses import cross_entropy, mse
@@ -193,6 +193,13 @@ def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
         lambda z: z.softmax().detach(),
         lambda z: z.exp() / z.exp().sum(-1, keepdims=True),
         lambda z: (z.softmax() + z.softmax()) / 2,
+        lambda z: z[..., :1].sigmoid() * z.softmax() + (1 - z[..., :1].sigmoid()) * z.softmax(),
+        lambda z: z.softmax() @ np.eye(3),
+        lambda z: z.softmax() @ Value(np.eye(3)),
+        lambda z: stack([z.softmax(), z.softmax()], -1).mean(-1),
+        lambda z: (0.5 * stack([z.softmax(), z.softmax()])).sum(0),
+        lambda z: z.log_softmax().exp(),
+        lambda z: (z - z.logsumexp(-1, keepdims=True)).exp(),
     ],
 )
 def test_probabilities_are_not_taken_for_logits_and_the_remedy_is_right(probabilities, rows, dtype):
@@ -229,3 +236,33 @@ def test_sure_probabilities_are_not_taken_for_logits_either(rows, classes, least
     p = Value(30 * np.eye(classes)[:rows]).softmax().clip(least, 1) + 1e-9
     with pytest.raises(ValueError, match="rows of probabilities"):
         cross_entropy(p, [0, 1][:rows])
+
+
+def pooled(z):
+    """A softmax and a sum come first, as in attention, but neither makes the scores."""
+    steps = stack([z, 2 * z], 1)
+    return (steps.sum(-1, keepdims=True).softmax(axis=1) * steps).sum(1)
+
+
+@pytest.mark.parametrize("before", [lambda z: z, pooled])
+@pytest.mark.parametrize(
+    "squash",
+    [
+        lambda z: 1 / (1 + (-z).exp()),
+        lambda z: z.exp() / (1 + z.exp()),
+        lambda z: (1 + (z * -1).exp()) ** -1,
+        lambda z: (z.tanh() + 1) / 2,
+        lambda z: 0.999 * z.sigmoid() + 0.0005,
+        lambda z: (-(-z).softplus()).exp(),
+    ],
+)
+def test_scores_that_training_leads_to_add_up_to_1_go_on_training(squash, before):
+    X, y = datasets.gate("or")
+    model = Sequential(MLP([2, 2], seed=0), before, squash)
+    fit(model, X, y, loss=cross_entropy, lr=1, epochs=400, validation=(X, y))
+    scores = model(X).data
+    assert_allclose(scores.sum(1), 1, atol=2e-3)  # which is what the guard looks for
+    expected = torch.nn.functional.cross_entropy(torch.tensor(scores), torch.tensor(y)).item()
+    assert_allclose(cross_entropy(model(X), y).item(), expected)
+    with no_grad():
+        assert_allclose(cross_entropy(model(X), y).item(), expected)

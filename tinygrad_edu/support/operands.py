@@ -8,12 +8,14 @@ from numpy.typing import ArrayLike
 from .. import ops
 from ..ops import Numbers
 from ..value import (
+    MOVES,
     Shape,
     StandIn,
     Value,
+    ancestry,
     as_value,
-    index,
     is_within,
+    more_ops,
     origin,
     stacked,
     to_floats,
@@ -24,6 +26,19 @@ from .text import counted
 # This close to 1, a probability has lost half the digits of 1 - p to rounding.
 _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
 MOST_CLIPPED = 0.05  # by which a row of probabilities may miss a sum of 1
+# Steps that may turn probabilities into others, as in g * p + (1 - g) * q or p @ T.
+_MIXING = {
+    ops.add,
+    ops.subtract,
+    ops.multiply,
+    ops.divide,
+    ops.power,
+    ops.matmul,
+    ops.total,
+    *MOVES,
+}
+_MIXING |= {more_ops.mean, more_ops.clip, more_ops.maximum, more_ops.where}
+_OF_LOGARITHMS = {ops.subtract, ops.log_softmax, more_ops.logsumexp, *MOVES}
 
 
 def as_input(x: ArrayLike, like: Value) -> Value:
@@ -113,29 +128,34 @@ def check_logits(z: Value, t: Value) -> None:
 
 
 def check_not_probabilities(z: Value) -> None:
-    """Rows that add up to 1 were hardly meant as logits, unless they are only 0 and 1."""
-    if _is_from_a_layer(z) or not z.ndim:
+    """Rows that were made to add up to 1 are hardly meant as logits, unless they are 0 and 1."""
+    scores = z.numbers
+    if not (z.ndim and is_within(scores, 0, 1 + MOST_CLIPPED) and (scores % 1).any()):
         return
-    scores, classes = z.numbers, z.shape[-1]
     # Clipping adds a little for each class. But one row alone may come near 1 by chance.
+    classes = z.shape[-1]
     margin = min(MOST_CLIPPED, classes * (1e-3 if scores.size > classes else 1e-6))
-    if not (is_within(scores, 0, 1 + margin) and (scores % 1).any()):
-        return
-    if is_within(scores.sum(-1), 1 - margin, 1 + margin):
+    if is_within(scores.sum(-1), 1 - margin, 1 + margin) and _was_normalised(z):
         raise ValueError(
             "Expected raw scores (logits), got rows of probabilities, to which this loss would "
             "apply softmax a second time. Pass the scores that they came from, or np.log(p)."
         )
 
 
-def _is_from_a_layer(z: Value) -> bool:
-    """Then nothing has made its rows add up to 1, though training may lead them there."""
-    x = z
-    while x.inputs and x.op.name in ("+", "×", "index", "reshape"):  # a bias, Dropout or a part
-        x = x.inputs[0]
-    if x.op is None:
-        return x.requires_grad and z.op is index  # the rows of a table of weights
-    return x.op.name in ("linear", "@", "sigmoid", "relu")
+def _was_normalised(z: Value) -> bool:
+    """Whether a step has made its rows add up to 1. Training alone may also lead them there."""
+    if z.op is None:
+        return True  # plain numbers, of which nothing more is known
+    mixed = ancestry(z, lambda x: x.op in _MIXING) if z.op in _MIXING else []
+    for source in z, *(x for step in mixed for x in step.inputs):
+        if source.op is ops.exp:  # as in z.log_softmax().exp()
+            logs = ancestry(source, lambda x: x.op in _OF_LOGARITHMS)
+            if any(x.op in (ops.log_softmax, more_ops.logsumexp) for x in logs):
+                return True
+        is_sum_of_each_row = source.op is ops.total and source.size * z.shape[-1] == z.size
+        if source.op is ops.softmax or is_sum_of_each_row:
+            return True
+    return False
 
 
 def is_saturated_sigmoid(p: Value) -> bool:
