@@ -12,6 +12,7 @@ from tinygrad_edu import (
     Dropout,
     Layer,
     Neuron,
+    Op,
     Sequential,
     Value,
     datasets,
@@ -331,3 +332,11 @@ def test_the_error_is_that_of_the_form_that_got_furthest():
 def test_other_numbers_are_not_stretched_across_a_softmax_either(output, log_p, y):
     with pytest.raises(ValueError, match="one-hot rows"):
         trained(3, output, y, lambda p, t: -(t * log_p(p)).sum(axis=1).mean())
+
+
+@pytest.mark.parametrize("name", losses.__all__)
+def test_an_op_that_has_a_built_in_loss_s_name_is_the_user_s_own(name):
+    gap = Op(name, lambda p, t: abs(p - t).mean(), lambda g, y, p, t: g * np.sign(p - t) / p.size)
+    model, _ = trained(1, "identity", Y, lambda z, t: gap(z.sigmoid(), t[:, None]) + z.var())
+    assert model.classes is None
+    assert_array_equal(model.predict(X), model(X).data.ravel())
