@@ -8,6 +8,7 @@ from ..engine import clock
 from ..support.text import counted
 from ..value import Value, ancestry
 from .activations import activation_name
+from .calling import add_entrances
 
 
 class Bookkeeping:
@@ -30,6 +31,7 @@ class Bookkeeping:
         super().__init_subclass__(**keywords)
         if "__init__" in vars(cls):
             cls.__init__ = _naming_afterwards(cls.__init__)  # type: ignore[method-assign]
+        add_entrances(cls)
 
     def _details(self) -> list[str]:
         """What the repr says before the count of parameters."""

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from ..data import outputs, schema
 from ..ops import Numbers
 from ..support.checks import check_mode
-from ..value import Array, Value, set_recording, updating, writing
+from ..value import Array, Value
 from .bookkeeping import Bookkeeping, is_parameter
+from .calling import forward_of
 
 CONTAINERS = list, tuple, dict, set, deque
 Kinds = type | tuple[type, ...]  # as isinstance takes them
@@ -79,15 +80,8 @@ class Module(Bookkeeping):
         raise NotImplementedError("Expected a forward method, got none. Define forward(self, x).")
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        """model(x) runs forward(x)."""
-        if writing.get():  # only for to_code, which must see what forward does with plain data
-            args, keywords = writing.get().hand_over(self, args, keywords)
-        elif args and self.data_schema is not schema.NO_DATA:  # order a table's columns as in fit
-            args = schema.as_in_fit(self, args[0]), *args[1:]
-        if updating.get():  # inside no_grad, where `p -= ...` changes a weight in place
-            with set_recording(False, updates=False):  # a sum in forward must not do that
-                return self.forward(*args, **keywords)
-        return self.forward(*args, **keywords)
+        """model(x) runs forward(x). On the way in, a table's columns get the order of `fit`."""
+        return forward_of(self)(*args, **keywords)
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each weight once, frozen or not, with its path, such as "layers.0.weight"."""
