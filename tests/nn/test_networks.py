@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -271,3 +273,27 @@ def test_a_module_may_hold_constants_results_and_what_it_was_given():
     model = Keeper(Value(1.0) * 2)
     assert model([3, 4]) is model.out
     assert [path for path, _ in model.named_parameters()] == ["w"]
+
+
+def test_a_dataclass_gets_the_checks_and_names_of_any_constructor():
+    @dataclasses.dataclass
+    class Scaled(Module):
+        scale: float
+
+        def __post_init__(self):
+            self.w = Value([1.0, 2.0]) * self.scale
+
+    @dataclasses.dataclass
+    class Right(Module):
+        scale: float
+        start: dataclasses.InitVar[float] = 1.0
+
+        def __post_init__(self, start):
+            self.ws = []
+            self.ws.append(Value(start * self.scale))
+            self.twice = self.ws[0] * 2
+            self.constant = Value(3.0, requires_grad=False) * self.scale
+
+    with pytest.raises(TypeError, match=r"'w'.*would never be trained"):
+        Scaled(0.1)
+    assert [(p.path, p.data) for p in Right(0.5, 4).parameters()] == [("ws.0", 2)]

@@ -29,8 +29,9 @@ class Bookkeeping:
 
     def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
-        if "__init__" in vars(cls):
-            cls.__init__ = _naming_afterwards(cls.__init__)  # type: ignore[method-assign]
+        for name in "__init__", "__post_init__":  # a dataclass writes its __init__ only later
+            if name in vars(cls):
+                setattr(cls, name, _naming_afterwards(getattr(cls, name)))
         add_entrances(cls)
 
     def _details(self) -> list[str]:
