@@ -3,7 +3,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from tinygrad_edu import MLP, Layer, Neuron, Sequential, losses
+from tinygrad_edu import MLP, Layer, Neuron, Sequential, Value, losses
 from tinygrad_edu.engine import Node
 from tinygrad_edu.interop.pytorch import to_torch
 
@@ -41,3 +41,37 @@ def test_a_node_of_another_engine_is_told_to_be_a_value(x):
 def test_an_arrays_dot_is_told_to_use_the_operator():
     with pytest.raises(TypeError, match=r"X @ w for X\.dot\(w\)"):
         np.ones((3, 2)).dot(Neuron(2).weight)
+
+
+@pytest.mark.parametrize("part", [Layer(2, 2), Neuron(2), Layer(2, 2).neurons[0]])
+@pytest.mark.parametrize(("name", "ours"), [("weights", "weight"), ("biases", "bias")])
+def test_a_name_that_nothing_reads_is_refused(part, name, ours):
+    with pytest.raises(AttributeError, match=rf"{ours}\.data = "):
+        setattr(part, name, [[1, 1]])
+
+
+@pytest.mark.parametrize("has_bias", [True, False])
+def test_a_column_as_a_bias_is_refused(has_bias):
+    layer = Layer(2, 2, bias=has_bias)
+    before = layer.bias
+    with pytest.raises(ValueError, match=r"flat bias, got a column of shape \(2, 1\)"):
+        layer.bias = Value([[-0.4], [0.2]])
+    assert layer.bias is before
+
+
+@pytest.mark.parametrize("bias", [0.35, [0.35], [[0.35]], [-0.4, 0.2], [[-0.4, 0.2]]])
+def test_any_bias_that_is_the_same_for_each_row_is_taken(bias):
+    layer, X = Layer(2, 2, "identity"), np.eye(2)
+    layer.bias = Value(bias)
+    assert_allclose(layer(X).data, X @ layer.weight.data.T + bias)
+
+
+def test_a_subclass_and_a_network_may_use_any_name_and_shape():
+    class Columns(Layer):
+        def forward(self, x):
+            return self.weights @ x + self.bias
+
+    layer, network = Columns(2, 2), MLP([2, 1])
+    layer.weights, layer.bias = Value(np.eye(2)), Value([[-1], [1]])
+    network.weights = "any"
+    assert layer(np.ones((2, 1))).tolist() == [[0], [2]]

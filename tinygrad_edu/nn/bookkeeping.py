@@ -9,6 +9,7 @@ from ..support.text import counted
 from ..value import Value, ancestry
 from .activations import activation_name
 from .calling import add_entrances
+from .checks import check_part_of_layer
 
 
 class Bookkeeping:
@@ -24,6 +25,8 @@ class Bookkeeping:
 
     def __setattr__(self, name: str, item: object) -> None:
         _check_replacement(name, vars(self).get(name), item)
+        if self.has_neurons and type(self).__module__ == f"{__package__}.layers":  # no subclass
+            check_part_of_layer(name, item)
         super().__setattr__(name, item)
         _name_parameters(self._find_parts({name: item}, _PARTS))
 

@@ -36,3 +36,18 @@ def check_layers(layers: tuple[Any, ...]) -> list[Any]:
             "Write Sequential(Layer(2, 4), Layer(4, 1)), or Sequential(*layers) for a list."
         )
     return list(layers)
+
+
+def check_part_of_layer(name: str, item: Any) -> None:
+    """For what is assigned to a Layer or a Neuron."""
+    if name in ("weights", "biases"):
+        ours = "weight" if name == "weights" else "bias"
+        raise AttributeError(
+            f"Expected the name {ours!r}, got {name!r}, which nothing would read. "
+            f"To set the numbers, write `.{ours}.data = ...`."
+        )
+    if name == "bias" and getattr(item, "shape", ())[1:] == (1,) and len(item) > 1:
+        raise ValueError(
+            f"Expected a flat bias, got a column of shape {item.shape}, which would add one "
+            "number to each row of a batch, and not to each neuron. Write Value([b1, b2, ...])."
+        )
