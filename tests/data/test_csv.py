@@ -39,7 +39,11 @@ def test_a_clean_file(options):
         (CSV.replace(",", ", "), {}, "' go', ' wait'.*skipinitialspace=True"),
         (CSV.replace("go", "\xe9", 1).replace("go", "e\u0301"), {}, "look the same"),
         ("sep=,\n" + CSV, {}, "skiprows=1"),
-        (CSV.replace("35,wait", "35,Wait"), {}, r"got 3: \['Wait', 'go', 'wait'\].*misspelt"),
+        (
+            CSV.replace("35,wait", "35,Wait"),
+            {},
+            "one spelling of each label in y, got 'Wait' and 'wait'",
+        ),
         ("Orders,,\n" + CSV, {}, "'Unnamed: 1'.*skiprows="),
     ],
 )

@@ -401,3 +401,29 @@ def test_the_remedy_fits_the_case(X, y, message):
 def test_a_row_too_few_is_not_taken_for_a_transposed_table():
     with pytest.raises(ValueError, match="Drop rows"):
         fit(MLP([2, 2]), X, X[1:])
+
+
+@pytest.mark.parametrize("hold", [list, np.array, pd.Series, pd.DataFrame])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_labels_that_differ_only_in_capitals_are_refused(hold, width):
+    y = np.array(["cat", "Cat", "dog"])[THREE].tolist()
+    with pytest.raises(ValueError, match=r"got 'Cat' and 'cat'.*lower case.*Categorical"):
+        trained(y=hold(y), width=width)
+
+
+@pytest.mark.parametrize(
+    ("names", "hold"),
+    [
+        (["A", "a", "b"], list),
+        (["A", "a", "<end>"], list),
+        (["Cat", "cats", "dog"], list),
+        (["Masse", "Maße", "dog"], list),
+        (["AA", "Aa", "aa"], pd.Categorical),
+        (["AA", "Aa", "aa"], lambda y: pd.DataFrame({"genes": y}, dtype="category")),
+    ],
+)
+def test_letters_and_categories_may_differ_only_in_capitals(names, hold):
+    y = np.array(names)[THREE]
+    model = trained(y=hold(y.tolist()), width=3, validation=(FRAME, y))
+    assert np.mean(model.predict(FRAME) == y) > 0.9
+    assert diagnose(model, FRAME, y).loss < 0.3

@@ -85,14 +85,31 @@ def distinct_labels(y: ArrayLike, labels: Array, count: int | None = None) -> Ar
 
     Categories that no row has are kept only if that makes `count` classes.
     """
-    dtype = getattr(y, "dtype", None)
-    if dtype is None and hasattr(y, "dtypes"):  # a table of one column
-        dtype = next(iter(y.dtypes))
-    categories: Any = getattr(dtype, "categories", None)
+    categories = _categories(y)
     if not hasattr(categories, "__len__"):  # polars lists them for an Enum, not for a Categorical
         return np.unique(labels)
     listed = read_labels(categories)
     return listed if len(listed) == count else listed[np.isin(listed, np.unique(labels))]
+
+
+def _categories(y: ArrayLike) -> Any:
+    """Those of a Categorical. Any other y has None."""
+    dtype = getattr(y, "dtype", None)
+    if dtype is None and hasattr(y, "dtypes"):  # a table of one column
+        dtype = next(iter(y.dtypes))
+    return getattr(dtype, "categories", None)
+
+
+def _check_capitals(words: list[str]) -> None:
+    """Cat is a slip for cat. But among single letters, A and a may well be two classes."""
+    spellings: dict[str, str] = {}
+    for word in words:
+        first = spellings.setdefault(word.lower(), word)
+        if first != word and len(word) > 1:
+            raise ValueError(
+                f"Expected one spelling of each label in y, got {first!r} and {word!r}. Write "
+                "them all in lower case. If they are two classes, pass y as a Categorical."
+            )
 
 
 def choose_classes(y: ArrayLike, labels: Array, count: int) -> Array:
@@ -100,6 +117,8 @@ def choose_classes(y: ArrayLike, labels: Array, count: int) -> Array:
     if are_class_numbers(labels, count):
         return np.arange(count).astype(bool if labels.dtype == bool and count == 2 else int)
     classes = distinct_labels(y, labels, count)
+    if classes.dtype.kind == "U" and _categories(y) is None:
+        _check_capitals(classes.tolist())
     if len(classes) != count:
         if len(labels) == 1:  # as in the picture of one sample
             raise ValueError(
