@@ -21,7 +21,7 @@ from ..nn import Dropout, Layer, Module, Neuron, Sequential, Standardize, evalua
 from ..nn.activations import name_if_built_in
 from ..nn.probe import agree, probe_rows
 from ..nn.structure import computes_as, steps
-from ..value import ACTIVATIONS, Value
+from ..value import ACTIVATIONS, Value, with_own_switches
 
 # For each activation that PyTorch has too, what makes its module.
 _ACTIVATIONS = {
@@ -164,6 +164,7 @@ def _activation_name(part: nn.Module) -> str:
     )
 
 
+@with_own_switches
 def _check_same(model: Module, twins: Iterable[nn.Module], remedy: str) -> None:
     """Run both on a few made-up rows, and refuse a copy that computes something else."""
     net = nn.Sequential(*(twin for twin in twins if type(twin) is not nn.Dropout))  # as in eval()

@@ -1,9 +1,10 @@
 """The switch that decides whether operations build a graph."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
-from typing import Any, TypeAlias, TypeVar, overload
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeAlias, TypeVar, cast, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 Switch: TypeAlias = "contextlib._GeneratorContextManager[None]"  # for `with`, or as a decorator
@@ -30,12 +31,31 @@ def refuse_while_writing(step: str) -> None:
 
 @contextlib.contextmanager
 def switched(settings: dict[ContextVar[Any], Any]) -> Iterator[None]:
-    tokens = [switch.set(setting) for switch, setting in settings.items()]
+    before = {switch: switch.get() for switch in settings}
     try:
-        yield
-    finally:
-        for token in tokens:
-            token.var.reset(token)
+        try:
+            _set(settings)
+            yield
+        finally:
+            _set(before)
+    except KeyboardInterrupt:  # which may have come while they were being put back
+        _set(before)
+        raise
+
+
+def _set(settings: dict[ContextVar[Any], Any]) -> None:
+    for switch, setting in settings.items():
+        switch.set(setting)
+
+
+def with_own_switches(function: F) -> F:
+    """It runs on a copy of the switches. A `with` can miss its exit if Ctrl-C comes just then."""
+
+    @functools.wraps(function)
+    def run(*args: Any, **keywords: Any) -> Any:
+        return copy_context().run(function, *args, **keywords)
+
+    return cast(F, run)
 
 
 def set_recording(on: bool, *, updates: bool = False) -> Switch:
