@@ -62,3 +62,18 @@ def test_a_perceptron_that_release_0_2_0_pickled_opens_whole():
     assert perceptron.errors == [1, 3, 3, 2, 1, 0]
     assert len(perceptron.updates) == 10
     assert perceptron.updates[0].weight.tolist() == [1, 1]
+
+
+class Worded(Module):
+    def __init__(self, words):
+        self.table = Value(np.zeros(2))
+        self.words, self.numbers = np.array(words), {word: i for i, word in enumerate(words)}
+
+    def forward(self, ids):
+        return self.table[ids]
+
+
+def test_a_file_of_release_0_4_0_opens_with_its_words():
+    model = load(FIXTURES / "format-2-words.safetensors", into=Worded(["x", "y"]))
+    assert (model.words.tolist(), model.numbers) == (["now", "später"], {"now": 0, "später": 1})
+    assert model([1, 0]).tolist() == [-2, 0.5]

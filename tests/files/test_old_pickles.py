@@ -13,7 +13,7 @@ from old_pickles import FIXTURES, KINDS, PRICES, TABLE, URGENT, answers
 
 from tinygrad_edu import History, Perceptron, Value, fit, load, save
 
-WITH_NETWORKS = ["0.2.0", "0.3.0"]
+WITH_NETWORKS = ["0.2.0", "0.3.0", "0.4.0"]
 RELEASES = ["0.1.0", *WITH_NETWORKS]
 SWAPPED = TABLE[["km", "hours"]]
 
