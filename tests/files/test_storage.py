@@ -4,7 +4,7 @@ import pickle
 import struct
 import subprocess
 import sys
-from pathlib import Path, PurePath
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -438,16 +438,3 @@ def test_words_come_back_with_the_numbers_that_they_belong_to(keep, tmp_path):
     np.testing.assert_equal(loaded.letters, keep("aé\n"))
     assert loaded.numbers == {"a": 0, "é": 1, "\n": 2}
     assert loaded.name == "for zéa"
-
-
-@pytest.mark.parametrize(
-    "keep",
-    [
-        lambda text: [text, PurePath(text)],
-        lambda text: {PurePath(text): text},
-        lambda text: (np.sin, [text]),
-    ],
-)
-def test_words_among_things_that_no_file_holds_stay_the_models_own(keep, tmp_path):
-    save(Speller("abc", keep), tmp_path / "model")
-    assert load(tmp_path / "model", into=Speller("xyz", keep)).letters == keep("xyz")

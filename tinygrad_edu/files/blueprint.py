@@ -14,6 +14,7 @@ from ..nn.state import Checkpoint, state_of
 from ..nn.structure import computes_as
 from ..value import Array, Value
 from .encoding import encode, is_saved, slots
+from .vocabularies import fingerprints
 
 Entry = dict[str, Any]  # one module, ready for JSON
 BUILT_IN = {kind.__name__: kind for kind in (Neuron, Layer, Sequential, MLP, Standardize, Dropout)}
@@ -26,6 +27,7 @@ class Blueprint(NamedTuple):
     frozen: list[str]
     constants: list[str]  # those of `frozen` that were never trainable
     held: dict[str, Any]  # its words, and the numbers that are no weights
+    fingerprints: dict[str, str]  # of all its words, be they in `held` or not
     probe: Entry | None  # what the model put out for some made-up rows
 
     def own_parts(self) -> list[str]:
@@ -45,7 +47,9 @@ def describe(model: Module) -> Blueprint:
             held[slot.path] = encode(slot.item, slot.path, tensors)
     frozen = {name: x for name, x in leaves_of(model).items() if not x.requires_grad}
     constants = [name for name, x in frozen.items() if not x.is_frozen]
-    return Blueprint(modules, tensors, list(frozen), constants, held, _probe(model))
+    return Blueprint(
+        modules, tensors, list(frozen), constants, held, fingerprints(model), _probe(model)
+    )
 
 
 def join(path: str, name: str) -> str:

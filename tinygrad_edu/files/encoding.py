@@ -43,7 +43,7 @@ def is_saved(slot: Slot) -> bool:
     can_be_filled = not isinstance(slot.holder, tuple | set)
     if not any(map(_has_numbers, _flatten(slot.item))):
         # Several words, such as a vocabulary, belong with the weights. One alone is a setting.
-        is_several = type(slot.item) not in _PLAIN and _is_plain(slot.item) and len(slot.item) > 0
+        is_several = type(slot.item) not in _PLAIN and is_plain(slot.item) and len(slot.item) > 0
         return can_be_filled and (is_several or _is_alphabet(slot))
     if can_be_filled:
         return True
@@ -62,10 +62,10 @@ def _is_alphabet(slot: Slot) -> bool:
     return any(type(x) is dict and x.keys() == set(slot.item) for x in slot.holder.values())
 
 
-def _is_plain(item: object) -> bool:
+def is_plain(item: object) -> bool:
     """Whether it is made of nothing but words, Python's numbers and None."""
     if type(item) in _ENCODED.values():
-        return all(map(_is_plain, _inside(item)))
+        return all(map(is_plain, _inside(item)))
     return type(item) in _PLAIN or _is_array_of_words(item)
 
 

@@ -17,7 +17,7 @@ from .rebuilding import fill, rebuild
 
 FORMAT, VERSION = "tinygrad_edu", 2
 MAX_MODULES = 10_000
-_JSON = "modules", "frozen", "constants", "held", "probe"  # keys of the metadata
+_JSON = "modules", "frozen", "constants", "held", "fingerprints", "probe"  # keys of the metadata
 Own = TypeVar("Own", bound=Module)  # an editor then knows that load gives back what it was given
 
 
@@ -110,7 +110,8 @@ def _read(file: Path) -> Blueprint:
             f"Expected {file} to match its checksum, got other contents: it is damaged, or was "
             "edited. Copy it again, or save the model again."
         )
-    texts = {"constants": "[]", "held": "{}", "probe": "null"} | metadata  # older files lack these
+    in_older_files = {"constants": "[]", "held": "{}", "fingerprints": "{}", "probe": "null"}
+    texts = in_older_files | metadata
     return Blueprint(tensors=tensors, **{key: json.loads(texts[key]) for key in _JSON})
 
 
