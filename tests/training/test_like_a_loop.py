@@ -25,7 +25,7 @@ RATE = 0.01
 # With y in the shape that they were not written for, these are refused on purpose.
 REFUSED = {"transposed": "write t\\[:, None\\] - t", "alike": "write t\\[:, None\\] - t"}
 # And in these it is the user's own NumPy that means something else then, as it does in the loop.
-AS_GIVEN = {"all pairs", "every centre", "filled in"}
+AS_GIVEN = {"all pairs", "own pairs", "every centre", "filled in"}
 
 
 def network(case):
@@ -201,9 +201,18 @@ def test_validation_is_refused_where_only_its_longer_batch_would_make_pairs():
         ("softmax", lambda p, t: -(Value(t) * p.log()).mean()),
         ("identity", lambda z, t: -(W3 * z.log_softmax() * t).mean()),
         ("sigmoid", lambda p, t: (W3 * (p - t) ** 2).mean()),
+        ("softmax", lambda p, t: -(t * p.log()).mean() + (Value(np.eye(32, 3)) ** 2).sum()),
+        ("softmax", lambda p, t: -((0.9 * t + 0.03) * p.log() * W3[None, :]).mean()),
+        (
+            "softmax",
+            lambda p, t: -((Value(t) * 0.9 + 0.03) * (p + np.full(p.shape, 1e-9)).log()).sum(),
+        ),
+        ("softmax", lambda p, t: -where(p > 0.3, t * p.log(), 0)[:, 1:].mean()),
+        ("identity", lambda z, t: -(t * (z - z.logsumexp(1)[:, None])).mean()),
+        ("identity", lambda z, t: -(t * (z.exp() / z.exp().sum(1)[:, None]).log()).mean()),
     ],
 )
-def test_a_weight_for_each_class_does_not_hide_stretched_classes(output, loss, y, batch_size):
+def test_weights_penalties_and_masks_do_not_hide_stretched_classes(output, loss, y, batch_size):
     with pytest.raises(ValueError, match="one-hot rows"):
         fit(MLP([2, 3], output=output), X, y, loss=loss, batch_size=batch_size)
 
@@ -265,6 +274,19 @@ def test_a_mean_is_that_of_all_validation_rows(name):
     case = LOSSES[name]
     model, history = standing_still(case.loss, 8, (X[:50], case.y[:50]), case.width, case.y)
     assert_allclose(history.val_loss, case.loss(model(X[:50]), case.y[:50]).item())
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda p, t: (((p - t) ** 2).sum() + 50) / len(t),
+        lambda p, t: abs(p - t)[np.argsort(abs(p.data - t).ravel())[-5:]].mean(),
+        lambda p, t: (p - t).var(ddof=1),
+    ],
+)
+def test_so_is_one_that_changes_with_the_number_of_rows_in_some_other_way(loss):
+    model, history = standing_still(loss, 8, (X, NUMBERS))
+    assert_allclose(history.val_loss, loss(model(X), NUMBERS[:, None]).item())
 
 
 def test_diagnose_does_not_blame_the_data_for_a_sum():

@@ -129,11 +129,14 @@ def test_a_loss_may_close_over_one_weight_per_row(y):
     assert all(targets == y.ravel().tolist() for targets in seen)
 
 
-@pytest.mark.parametrize("pick", [lambda p: p, lambda p: p[:, 0]])
+@pytest.mark.parametrize(
+    "errors",
+    [lambda p, t: p - t, lambda p, t: p[:, 0] - t, lambda p, t: np.where(p > t, 1, 9) * (p - t)],
+)
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
-def test_finding_the_shape_of_the_targets_never_builds_all_pairs(pick, shape):
+def test_finding_the_shape_of_the_targets_never_builds_all_pairs(errors, shape):
     x = np.linspace(-1, 1, 20_000)
-    options = {"loss": lambda p, t: ((pick(p) - t) ** 2).mean(), "batch_size": None, "epochs": 1}
+    options = {"loss": lambda p, t: (errors(p, t) ** 2).mean(), "batch_size": None, "epochs": 1}
     fit(MLP([1, 1]), x[:9], x[:9])  # so that its imports do not count
     tracemalloc.start()
     fit(MLP([1, 1]), x, x.reshape(shape), **options)

@@ -238,7 +238,24 @@ LOSSES = {
     "rare rows": numbers("column", lambda p, t: abs(p[t != 0] - t[t != 0]).sum(), MOSTLY_ZERO),
     "times a mask": numbers("column", lambda p, t: ((t > 0) * (p - t) ** 2).mean()),
     "ignored class": classes("flat", lambda p, t: -(picked(p, t).log() * (t != 0)).mean()),
+    "padding": Written(
+        3, "softmax", FOUR - 1, "flat", lambda p, t: -picked(p, t)[t != -1].log().sum()
+    ),
+    "hard rows": yes_or_no(
+        "column", lambda p, t: (((p > 0.5) != t) * (p - t.reshape(-1, 1)) ** 2).mean()
+    ),
+    "worse if too low": numbers(
+        "column", lambda p, t: (np.where(p < t, 9, 1) * (p - t.reshape(-1, 1)) ** 2).mean()
+    ),
+    "own gradient": numbers("column", lambda p, t: ((p.data - t) * p).mean()),
+    "own pairs": numbers("flat", lambda p, t: (np.sign(p.data - t[None, :]) * p).mean()),
+    "heads": Written(3, "sigmoid", TWO, "flat", lambda p, t: ((p - t[:, None]) ** 2).mean()),
     # One-hot rows
+    "where the class is": classes(
+        "flat",
+        lambda p, t: -(W3[t][:, None] * where(t[:, None] == np.arange(3), p.log(), 0)).mean(),
+    ),
+    "with a floor": classes("flat", lambda p, t: -picked(where(p > 0.3, p, 0.3), t).log().mean()),
     "eye": classes("flat", lambda p, t: -(np.eye(3)[t] * p.log()).sum(1).mean()),
     "eye of logits": logits("flat", lambda z, t: -(np.eye(3)[t] * z.log_softmax()).sum(1).mean()),
     "brier": classes("flat", lambda p, t: ((p - np.eye(3)[t]) ** 2).mean()),

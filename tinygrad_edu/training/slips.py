@@ -3,7 +3,6 @@
 Each check looks at one trial: an `output`, its targets `t`, and the `result` of the loss for them.
 """
 
-import contextlib
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -12,12 +11,15 @@ import numpy as np
 
 from .. import losses, ops
 from ..nn.layers import linear
-from ..value import Array, Value, ancestry, as_value, index, more_ops, same
+from ..value import Array, Value, ancestry, as_value, index, same
 
 Loss = Callable[[Value, Array], Value]
 
 FEW_ROWS = 37  # enough for a trial, and hardly the length of any other axis
-PICKING = index, more_ops.where, losses.surprise  # ops that can single out a row's class
+PAIRS = (
+    "the loss would pair each row with every other. Give both one shape, or write [None, :] "
+    "behind the flat one if you mean all pairs"
+)
 
 
 def steps_of(loss: Value, output: Value) -> list[Value]:
@@ -36,10 +38,7 @@ def refuse_pairs(output: Value, t: Array, op: ops.Op, args: tuple[Any, ...]) -> 
         # NumPy lines up the last axes. So the rows of each would lie along another axis.
         makes_pairs = len(flat) == len(tall) and flat.ndim < tall.ndim
         if makes_pairs and _is_an_accident(as_value(flat), as_value(tall), output, t):
-            raise ValueError(
-                "the loss would pair each row with every other. Give both one shape, or "
-                "write [None, :] behind the flat one if you mean all pairs"
-            )
+            raise ValueError(PAIRS)
 
 
 def _is_an_accident(flat: Value, tall: Value, output: Value, t: Array) -> bool:
@@ -57,58 +56,87 @@ def _is_an_accident(flat: Value, tall: Value, output: Value, t: Array) -> bool:
     return True
 
 
-def refuse_stretched_classes(result: Value, output: Value, may_be_quantiles: bool) -> None:
+def refuse_pairs_in_numpy(loss: Loss, result: Value, output: Value, t: Array) -> None:
+    """As in p.data - t, which no op sees. A table that is meant is still there for a column t."""
+    if len(t) > 1 and t.shape == (output.size,) and _has_table(result, output):
+        few, result = _with_a_column(loss, result, output, t)
+        if not _has_table(result, few):
+            raise ValueError(PAIRS)
+
+
+def refuse_flat_transpose(loss: Loss, result: Value, output: Value, t: Array) -> None:
+    """For a flat t, t - t.T is a row of zeros, where a column would give the table of all pairs."""
+    blank, n = _blank_rows(result, output), len(t)
+    if blank and t.ndim == 1 and any(x.shape == (n, n) for x in steps_of(result, output)):
+        few, result = _with_a_column(loss, result, output, t)
+        if _blank_rows(result, few) < blank:
+            raise ValueError(
+                "Expected a table of all pairs of targets, got one row of equal numbers, as "
+                "t - t.T gives for a flat y. Write t[:, None] - t, or pass y as a column."
+            )
+
+
+def _with_a_column(loss: Loss, result: Value, output: Value, t: Array) -> tuple[Value, Value]:
+    """The output and the result of a small trial with t as a column, if the loss takes that."""
+    few = output[:FEW_ROWS]
+    try:
+        return few, loss(few, t[:FEW_ROWS, None])
+    except Exception:
+        return output, result
+
+
+def _has_table(result: Value, output: Value) -> bool:
+    return any(x.size >= len(output) ** 2 or x.ndim > 2 for _, x in _given(result, output))
+
+
+def _blank_rows(result: Value, output: Value) -> int:
+    """How many of the arrays have one and the same number for each row."""
+    return sum(x.size == len(output) and x.min() == x.max() for _, x in _given(result, output))
+
+
+def refuse_stretched_classes(
+    result: Value, output: Value, t: Array, may_be_quantiles: bool
+) -> None:
     """In t * p.log(), a column of class numbers would multiply the output of every class.
 
     A right loss may stretch a column too, such as a weight for each row. But it also tells the
     outputs apart: by an index, by one-hot rows, or by giving each output its own quantile.
     """
-    is_stretched = tells_apart = False
+    stretched, tells_apart = [], False
+    for step, x in _given(result, output):
+        if step.shape == output.shape and x.dtype != bool and _repeats_a_column(x):
+            stretched.append(x)
+        elif x.ndim > 1 and len(x) == len(output):
+            tells_apart |= bool((x != x[..., :1]).any())
+        else:
+            tells_apart |= may_be_quantiles and x.shape[-1] == output.shape[-1]
     for step in steps_of(result, output):
-        tells_apart |= step.op in PICKING
-        for x in _plain_arrays(step):
-            if step.shape == output.shape and _repeats_a_column(x):
-                is_stretched = True
-            elif x.shape[-1] > 1 and (x.ndim > 1 or may_be_quantiles):
-                tells_apart = True
-    if is_stretched and not tells_apart:
+        picks = step.op is index and step.inputs[0].shape == output.shape
+        tells_apart |= picks or step.op is losses.surprise
+    is_t_itself = any(same(x.ravel(), t.ravel()) for x in stretched)
+    if (stretched and not tells_apart) or (is_t_itself and not may_be_quantiles):
         raise ValueError(
             "Expected one-hot rows for this loss, which computes with a target for each of "
             f"the {output.shape[-1]} outputs, got one class per row. Pass y as "
             f"np.eye({output.shape[-1]})[class_numbers], or use losses.cross_entropy. If y "
-            "holds no classes, but a number for all outputs, repeat its column for each."
+            "holds no classes, but a number for all outputs, repeat its column for each. "
+            "Either way t then has the output's shape, so drop any [:, None] behind it."
         )
 
 
 def _repeats_a_column(x: Array) -> bool:
     """Whether x is a column, or one that NumPy has already multiplied by a weight per class."""
     rows = x.reshape(-1, x.shape[-1])
-    all_vary = rows.min() >= 0 and np.ptp(rows, axis=0).all()
+    all_vary = rows.min() >= 0 and (rows != rows[0]).any(axis=0).all()
     return x.shape[-1] == 1 or bool(all_vary and np.linalg.matrix_rank(rows) == 1)
 
 
-def refuse_flat_transpose(loss: Loss, result: Value, output: Value, t: Array) -> None:
-    """For a flat t, t - t.T is a row of zeros, where a column would give the table of all pairs."""
-    n = len(t)
-    blank = with_a_column = _blank_rows(result, output)
-    if blank and t.ndim == 1 and any(x.shape == (n, n) for x in steps_of(result, output)):
-        few = output[:FEW_ROWS]
-        with contextlib.suppress(Exception):  # then the loss was not written for a column
-            with_a_column = _blank_rows(loss(few, t[:FEW_ROWS, None]), few)
-    if with_a_column < blank:
-        raise ValueError(
-            "Expected a table of all pairs of targets, got one row of equal numbers, as t - t.T "
-            "gives for a flat y. Write t[:, None] - t, or pass y as a column."
-        )
-
-
-def _blank_rows(result: Value, output: Value) -> int:
-    """How many of a loss's plain arrays have one and the same number for each row."""
-    arrays = [x for step in steps_of(result, output) for x in _plain_arrays(step)]
-    return sum(x.size == len(output) and x.min() == x.max() for x in arrays)
-
-
-def _plain_arrays(step: Value) -> list[Array]:
-    """Those of a step's arguments that no op has made, such as the targets or a mask."""
-    given = [x.numbers for x in step.inputs if not x.inputs] + list(step.options)
-    return [x for x in given if isinstance(x, np.ndarray) and x.size > 1]
+def _given(result: Value, output: Value) -> list[tuple[Value, Array]]:
+    """The arrays that a loss combines with the output, such as targets, each with its step."""
+    from_output, found = {output}, []
+    for step in steps_of(result, output):  # oldest first
+        if not from_output.isdisjoint(step.inputs):
+            from_output.add(step)
+            others = [x.numbers for x in step.inputs if x not in from_output]
+            found += [(step, x) for x in (*others, *step.options) if getattr(x, "size", 0) > 1]
+    return found
