@@ -199,6 +199,9 @@ def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
         lambda z: stack([z.softmax(), z.softmax()], -1).mean(-1),
         lambda z: (0.5 * stack([z.softmax(), z.softmax()])).sum(0),
         lambda z: z.log_softmax().exp(),
+        lambda z: (z - z.exp().sum(-1, keepdims=True).log()).exp(),
+        lambda z: stack([e / e.sum() for e in z.exp().reshape(-1, 3)]).reshape(z.shape),
+        lambda z: np.minimum(z.softmax(), 0.999),
         lambda z: (z - z.logsumexp(-1, keepdims=True)).exp(),
     ],
 )
@@ -238,6 +241,13 @@ def test_sure_probabilities_are_not_taken_for_logits_either(rows, classes, least
         cross_entropy(p, [0, 1][:rows])
 
 
+def test_a_sigmoid_beside_its_rest_is_probabilities_too():
+    p = Value([[1.0], [-2.0]]).sigmoid()
+    for rows in np.concatenate([1 - p, p], 1), stack([1 - p[:, 0], p[:, 0]], 1):
+        with pytest.raises(ValueError, match="rows of probabilities"):
+            cross_entropy(rows, [0, 1])
+
+
 def pooled(z):
     """A softmax and a sum come first, as in attention, but neither makes the scores."""
     steps = stack([z, 2 * z], 1)
@@ -250,6 +260,8 @@ def pooled(z):
     [
         lambda z: 1 / (1 + (-z).exp()),
         lambda z: z.exp() / (1 + z.exp()),
+        lambda z: 1 / (1 + (0 - z).exp()),
+        lambda z: stack([1 / (1 + (-z[:, i]).exp()) for i in range(2)], 1),
         lambda z: (1 + (z * -1).exp()) ** -1,
         lambda z: (z.tanh() + 1) / 2,
         lambda z: 0.999 * z.sigmoid() + 0.0005,

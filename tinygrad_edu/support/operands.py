@@ -27,18 +27,10 @@ from .text import counted
 _SATURATED = {np.dtype(kind): np.finfo(kind).eps.item() ** 0.5 for kind in (np.float32, np.float64)}
 MOST_CLIPPED = 0.05  # by which a row of probabilities may miss a sum of 1
 # Steps that may turn probabilities into others, as in g * p + (1 - g) * q or p @ T.
-_MIXING = {
-    ops.add,
-    ops.subtract,
-    ops.multiply,
-    ops.divide,
-    ops.power,
-    ops.matmul,
-    ops.total,
-    *MOVES,
-}
-_MIXING |= {more_ops.mean, more_ops.clip, more_ops.maximum, more_ops.where}
-_OF_LOGARITHMS = {ops.subtract, ops.log_softmax, more_ops.logsumexp, *MOVES}
+_MIXING = MOVES | {ops.add, ops.subtract, ops.multiply, ops.divide, ops.power, ops.matmul}
+_MIXING |= {ops.total, more_ops.mean}
+_MIXING |= {more_ops.clip, more_ops.maximum, more_ops.minimum, more_ops.where}
+_LOGARITHMS = {ops.log, ops.log_softmax, more_ops.logsumexp}
 
 
 def as_input(x: ArrayLike, like: Value) -> Value:
@@ -147,15 +139,19 @@ def _was_normalised(z: Value) -> bool:
     if z.op is None:
         return True  # plain numbers, of which nothing more is known
     mixed = ancestry(z, lambda x: x.op in _MIXING) if z.op in _MIXING else []
-    for source in z, *(x for step in mixed for x in step.inputs):
-        if source.op is ops.exp:  # as in z.log_softmax().exp()
-            logs = ancestry(source, lambda x: x.op in _OF_LOGARITHMS)
-            if any(x.op in (ops.log_softmax, more_ops.logsumexp) for x in logs):
-                return True
-        is_sum_of_each_row = source.op is ops.total and source.size * z.shape[-1] == z.size
-        if source.op is ops.softmax or is_sum_of_each_row:
-            return True
-    return False
+    steps = z, *(x for step in mixed for x in step.inputs)
+    return any(_normalises(step, classes=z.shape[-1]) for step in steps)
+
+
+def _normalises(step: Value, classes: int) -> bool:
+    if step.op is ops.exp:  # as in z.log_softmax().exp(), but not in a sigmoid
+        before = ancestry(step, lambda x: x.op in {ops.subtract, *_LOGARITHMS, *MOVES})
+        return any(x.op in _LOGARITHMS for x in before)
+    if step.op is ops.total:  # of each row, by which a softmax of your own divides
+        return any(x.size == step.size * classes for x in step.inputs)
+    if step.op in (more_ops.stack, more_ops.concatenate):  # as in [1 - p, p]
+        return any(x.op is ops.subtract for x in step.inputs)
+    return step.op is ops.softmax
 
 
 def is_saturated_sigmoid(p: Value) -> bool:
