@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import logging
 import os
+import string
 import subprocess
 import sys
 from pathlib import Path, PurePath
@@ -98,6 +99,17 @@ def test_the_same_words_with_other_numbers_are_refused(name, file):
         load(file, into=Lookup(CITIES[::-1], KEPT[name]))
 
 
+@pytest.mark.parametrize("keep", [str, lambda letters: SimpleNamespace(letters=letters)])
+@pytest.mark.parametrize(
+    ("letters", "others"), [("abc", "bcd"), (string.ascii_letters, string.printable[:52])]
+)
+def test_another_alphabet_is_refused_too(letters, others, keep, file):
+    save(Lookup(CITIES, lambda _: keep(letters)), file)
+    with pytest.raises(ValueError, match="got other words"):
+        load(file, into=Lookup(CITIES, lambda _: keep(others)))
+    assert load(file, into=Lookup(CITIES, lambda _: keep(letters))).kept == keep(letters)
+
+
 def used(words):
     tokenizer = Tokenizer(words)
     tokenizer.encode("Oslo")
@@ -129,6 +141,7 @@ def circular(words):
         (lambda _: logging.getLogger("first"), lambda _: logging.getLogger("second")),
         (lambda _: Adam([Value(1)]), lambda _: Adam([Value(2)])),
         (lambda _: torch.nn.Linear(2, 2), lambda _: torch.nn.Linear(2, 2)),
+        (lambda _: "run1", lambda _: "run2"),
         (lambda _: np, lambda _: np),
     ],
 )

@@ -18,6 +18,7 @@ from ..value import Value
 from .encoding import is_plain
 
 DEPTH = 3  # of objects inside objects, as in model.tokenizer.vocabulary.words
+LONGEST_NAME = 15  # in which no letter comes twice
 # One word alone is a name or a setting, and the Schema is restored.
 _NO_VOCABULARY = str, Schema, Module, Value, PathLike, Logger, ModuleType, type
 
@@ -26,7 +27,7 @@ def fingerprints(outer: object, prefix: str = "", depth: int = DEPTH) -> dict[st
     """One for each list, dict, array or the like that holds words, by its path."""
     found = {}
     for path, _, _, item in walk(outer, object, lambda x: not is_plain(x), prefix):
-        if isinstance(item, _NO_VOCABULARY):
+        if isinstance(item, _NO_VOCABULARY) and not _is_alphabet(item):
             continue
         text = json.dumps(_as_lists(item))
         if '"' in text:
@@ -34,6 +35,13 @@ def fingerprints(outer: object, prefix: str = "", depth: int = DEPTH) -> dict[st
         elif depth:  # it may be a tokenizer. Its state is its attributes, also those in __slots__.
             found |= fingerprints(object.__getstate__(item) or {}, f"{path}.", depth - 1)
     return found
+
+
+def _is_alphabet(item: object) -> bool:
+    """A string such as "abc". Unlike a name, it is sorted or long, and no letter repeats."""
+    if not isinstance(item, str) or len(set(item)) < max(len(item), 3):
+        return False
+    return sorted(item) == list(item) or len(item) > LONGEST_NAME
 
 
 def _as_lists(item: Any) -> object:
