@@ -182,6 +182,13 @@ def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
     assert_allclose(bce(p, target).item(), tiny / 2, rtol=1e-6)
 
 
+def number_by_number(row):
+    """Softmax as one writes it in micrograd."""
+    counts = [score.exp() for score in row]
+    total = sum(counts)
+    return [count / total for count in counts]
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("rows", [0, slice(1), slice(None)])
 @pytest.mark.parametrize(
@@ -201,6 +208,9 @@ def test_a_tiny_loss_of_probabilities_keeps_its_digits(dtype, tiny, beside):
         lambda z: z.log_softmax().exp(),
         lambda z: (z - z.exp().sum(-1, keepdims=True).log()).exp(),
         lambda z: stack([e / e.sum() for e in z.exp().reshape(-1, 3)]).reshape(z.shape),
+        lambda z: z.exp() * z.exp().sum(-1, keepdims=True) ** -1,
+        lambda z: z.exp() / (z.exp() @ np.ones((3, 1))),
+        lambda z: stack([number_by_number(row) for row in z.reshape(-1, 3)]).reshape(z.shape),
         lambda z: np.minimum(z.softmax(), 0.999),
         lambda z: (z - z.logsumexp(-1, keepdims=True)).exp(),
     ],

@@ -1,5 +1,6 @@
 """What layers and losses are given, read and checked out of the way of their mathematics."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,13 @@ def _was_normalised(z: Value) -> bool:
     if z.op is None:
         return True  # plain numbers, of which nothing more is known
     mixed = ancestry(z, lambda x: x.op in _MIXING) if z.op in _MIXING else []
+    # A softmax of your own divides several numbers by one sum, and a sigmoid each by its own.
+    divided: Counter[Value] = Counter()
+    for step in mixed:
+        if step.op is ops.divide and step.inputs and step.inputs[1].inputs:
+            divided[step.inputs[1]] += step.size
+    if any(count > divisor.size for divisor, count in divided.items()):
+        return True
     steps = z, *(x for step in mixed for x in step.inputs)
     return any(_normalises(step, classes=z.shape[-1]) for step in steps)
 
@@ -147,7 +155,7 @@ def _normalises(step: Value, classes: int) -> bool:
     if step.op is ops.exp:  # as in z.log_softmax().exp(), but not in a sigmoid
         before = ancestry(step, lambda x: x.op in {ops.subtract, *_LOGARITHMS, *MOVES})
         return any(x.op in _LOGARITHMS for x in before)
-    if step.op is ops.total:  # of each row, by which a softmax of your own divides
+    if step.op is ops.total:  # of each row, as in e * e.sum(-1, keepdims=True) ** -1
         return any(x.size == step.size * classes for x in step.inputs)
     if step.op in (more_ops.stack, more_ops.concatenate):  # as in [1 - p, p]
         return any(x.op is ops.subtract for x in step.inputs)
