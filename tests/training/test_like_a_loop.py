@@ -123,6 +123,15 @@ def test_a_loss_may_know_the_length_of_its_batch(rows, batch_size):
     check_like_a_loop(case, batch_size, rows)
 
 
+@pytest.mark.parametrize(("rows", "batch_size"), [(4, None), (8, 4)])
+def test_a_number_for_each_class_is_not_taken_for_one_for_each_row(rows, batch_size):
+    def spread(p, t):
+        mean = (p * np.arange(4)).sum(1, keepdims=True)
+        return (p * (np.arange(4) - mean) ** 2).mean() + abs(mean[:, 0] - t).mean()
+
+    check_like_a_loop(Written(4, "softmax", FOUR, "flat", spread), batch_size, rows)
+
+
 def with_zero_weights(case):
     model = network(case)
     model.layers[-1].weight.data[:] = 0

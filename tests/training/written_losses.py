@@ -241,6 +241,13 @@ LOSSES = {
     "padding": Written(
         3, "softmax", FOUR - 1, "flat", lambda p, t: -picked(p, t)[t != -1].log().sum()
     ),
+    "padding of -100": Written(
+        3,
+        "softmax",
+        np.where(THREE, THREE, -100),
+        "flat",
+        lambda p, t: -(np.eye(3)[t.clip(0)] * p.log())[t >= 0].sum(),
+    ),
     "hard rows": yes_or_no(
         "column", lambda p, t: (((p > 0.5) != t) * (p - t.reshape(-1, 1)) ** 2).mean()
     ),
