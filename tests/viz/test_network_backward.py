@@ -13,16 +13,18 @@ from tinygrad_edu import (
     Dropout,
     Layer,
     Neuron,
+    Op,
     Perceptron,
     Sequential,
     Standardize,
+    Value,
     datasets,
     fit,
     losses,
     no_grad,
 )
 from tinygrad_edu.support.text import number
-from tinygrad_edu.viz import draw_network, walkthrough_network
+from tinygrad_edu.viz import draw, draw_network, walkthrough_network
 from tinygrad_edu.viz.network.run import Run
 
 X = [0.5, -1.5]
@@ -297,3 +299,15 @@ def test_slopes_that_cancel_are_both_shown(model, target, slopes):
     _, remark, rule = next(slide for slide in page if slide[0].startswith("δ of y1"))
     assert all(slope in remark for slope in slopes) and remark.endswith("cancels:")
     assert rule.startswith("δ = y1 − target")
+
+
+@pytest.mark.parametrize("name", losses.__all__)
+def test_an_op_that_is_named_like_a_built_in_loss_is_not_taken_for_it(name):
+    def pictures(name):
+        op = Op(name, lambda y, t: ((y - t) ** 4).sum(), lambda g, y, p, t: g * 4 * (p - t) ** 3)
+        page = walkthrough_network(net(), X, [1, 2, 3], loss=op)
+        assert check_arithmetic(page)
+        assert "v2 =" in draw(op(Value([1, 2]), 3)).digraph.source  # and not "loss ="
+        return str(slides(page))
+
+    assert pictures(name) == pictures("quartic").replace("quartic", name)

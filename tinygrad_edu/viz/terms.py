@@ -19,24 +19,25 @@ GRADIENT = "A weight's gradient is ∂loss/∂weight: how fast the loss changes 
 RATE = "The rate is how far a step goes against each gradient."
 LOSS = "The loss says how wrong the outputs are. It is {}."
 _BINARY = "the binary cross-entropy, the mean of −ln of the probability of the right answer"
+# Here and below, None stands for a loss of the user's.
 LOSSES = {
-    "mse": "the mean squared error, the mean of (output − target)²",
-    "binary_cross_entropy": _BINARY,
-    "binary_cross_entropy_with_logits": _BINARY,
-    "cross_entropy": "the cross-entropy, −ln of the probability of the right class",
-    "": "a function of your own",
+    losses.squared_error: "the mean squared error, the mean of (output − target)²",
+    losses.binary_surprise: _BINARY,
+    losses.binary_surprise_of_logits: _BINARY,
+    losses.surprise: "the cross-entropy, −ln of the probability of the right class",
+    None: "a function of your own",
 }
-# Why the δ of an output is so simple, by the name of the loss
+# Why the δ of an output is so simple, by the op of the loss
 CANCELLING = {
-    "binary_cross_entropy_with_logits": (
+    losses.binary_surprise_of_logits: (
         "At an output y, the slope of the loss is (y − target) / (y × (1 − y)), and that of "
         "sigmoid is y × (1 − y). In their product, y × (1 − y) cancels:"
     ),
-    "cross_entropy": (
+    losses.surprise: (
         "At the right class's output p, the slope of the loss is −1 / p. The slope of p in the "
         "sum of an output y is p × (target − y). In their product, p cancels:"
     ),
-    "": "Your loss goes back to the sum z without passing the activation:",
+    None: "Your loss goes back to the sum z without passing the activation:",
 }
 
 # The activation of a Perceptron with fires_at_zero=True

@@ -1,6 +1,7 @@
 """The built-in losses of one sample, written out. Of any other, only the results show."""
 
 from ...data.outputs import PROBABILITIES, activate
+from ...losses import binary_surprise, binary_surprise_of_logits, squared_error, surprise
 from ...support.text import preview
 from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
 from ..page.page import Body, Line
@@ -12,23 +13,23 @@ SQUARE = "({0} − {1})²"
 SURPRISE = {1: "−ln({0})", 0: "−ln(1 − {0})"}  # by the target
 ANY_SURPRISE = "−{1} × ln({0}) − (1 − {1}) × ln(1 − {0})"
 SLOPES = {
-    "mse": "2 × ({0} − {1})",
-    "binary_cross_entropy": "({0} − {1}) / ({0} × (1 − {0}))",
-    "binary_cross_entropy_with_logits": "{0} − {1}",
-    "cross_entropy": "{0} − {1}",
+    squared_error: "2 × ({0} − {1})",
+    binary_surprise: "({0} − {1}) / ({0} × (1 − {0}))",
+    binary_surprise_of_logits: "{0} − {1}",
+    surprise: "{0} − {1}",
 }
-APPLIES = {"binary_cross_entropy_with_logits": "sigmoid", "cross_entropy": "softmax"}
+APPLIES = {binary_surprise_of_logits: "sigmoid", surprise: "softmax"}
 
 
 class LossWords:
-    """`kind` is the name of the built-in loss that got the outputs or their sums, or else ""."""
+    """`kind` is the op of the built-in loss that got the outputs or their sums, or else None."""
 
     def __init__(self, run: Run) -> None:
         self.run, last, node = run, run.columns[-1], run.loss
         is_direct = any(x is last.output or x is last.z for x in node.inputs[:1])
-        self.kind = node.op.name if is_direct and node.op.name in SLOPES else ""
+        self.kind = node.op if is_direct and node.op in SLOPES else None
         self.meaning = LOSS.format(LOSSES[self.kind])
-        self.count = 1 if self.kind == "cross_entropy" else len(last.names)  # that it averages
+        self.count = 1 if self.kind is surprise else len(last.names)  # that it averages
         # What it compares with the targets: the outputs, or probabilities that it makes of them
         self.names, self.compared, self.remarks = last.names, last.outputs, []
         if self.kind in APPLIES and node.inputs[0] is last.output:
@@ -42,11 +43,11 @@ class LossWords:
         """The lines that lead from the outputs to the loss."""
         terms, result = {}, self.run.loss.item()
         for j, target in enumerate(self.run.targets):
-            if target or self.kind != "cross_entropy":  # which looks at the right class alone
-                terms[j] = SQUARE if self.kind == "mse" else SURPRISE.get(target, ANY_SURPRISE)
+            if target or self.kind is not surprise:  # which looks at the right class alone
+                terms[j] = SQUARE if self.kind is squared_error else SURPRISE.get(target, ANY_SURPRISE)
         if self.kind and len(terms) <= MAX_TERMS:
             return [*self.remarks, self._mean("loss", terms, result)]
-        words = f"loss = {self.kind or 'your function'} of the outputs and the targets"
+        words = f"loss = {self.kind.name if self.kind else 'your function'} of the outputs and the targets"
         return [*self.remarks, Line(words, equals(result))]
 
     def slope(self, name: str, j: int, result: float) -> Line:
