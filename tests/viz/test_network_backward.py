@@ -24,7 +24,7 @@ from tinygrad_edu import (
     no_grad,
 )
 from tinygrad_edu.support.text import number
-from tinygrad_edu.viz import draw, draw_network, walkthrough_network
+from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
 from tinygrad_edu.viz.network.run import Run
 
 X = [0.5, -1.5]
@@ -311,3 +311,20 @@ def test_an_op_that_is_named_like_a_built_in_loss_is_not_taken_for_it(name):
         return str(slides(page))
 
     assert pictures(name) == pictures("quartic").replace("quartic", name)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (1, 1)])
+def test_one_bias_for_a_layer_is_drawn_at_each_neuron_and_moves_by_all_their_deltas(shape):
+    model, x, target = worked_example()
+    separate = [shown(model, x, target, loss=mse, blank=blank) for blank in (False, True)]
+    for layer, bias in zip(model.layers, (0.35, 0.6), strict=True):
+        layer.bias = Value(np.full(shape, bias))
+    assert [shown(model, x, target, loss=mse, blank=blank) for blank in (False, True)] == separate
+    assert shown(model)["under1_1"] == ["b = 0.35"]
+
+    page = walkthrough_network(model, x, target, loss=mse, lr=0.5)
+    assert check_arithmetic(page) and "gradient of its bias" not in page.html
+    moved = [line for slide in slides(page) for line in slide if "one bias" in line]
+    hidden = 0.35 - 0.5 * (MAZUR[0][2] + MAZUR[1][2])
+    assert [float(line.split()[-1]) for line in moved[:2]] == pytest.approx([hidden] * 2, abs=1e-5)
+    assert check_arithmetic(walkthrough(mse(model([x]), [target])))

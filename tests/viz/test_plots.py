@@ -23,6 +23,7 @@ from tinygrad_edu import (
     Perceptron,
     Sequential,
     Standardize,
+    Value,
     datasets,
     fit,
     viz,
@@ -341,3 +342,22 @@ def test_animate_films_regressions_and_words_and_stops_when_told(task, tmp_path)
     animate(model, X, y, tmp_path / "a.gif", frames=3, on_epoch=lambda h: len(h.loss) == 60)
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 3  # epochs 0, 50 and 60
+
+
+def test_one_bias_for_a_layer_is_plotted_as_equal_biases_are(tmp_path):
+    X, y = datasets.gate("xor")
+
+    def pixels(bias):
+        model = MLP([2, 3, 1], output="sigmoid", seed=0)
+        model.layers[0].bias = Value(bias)
+        for plot in plot_boundary, plot_hidden:
+            figure = plot(model, X, y).figure
+            figure.canvas.draw()
+            yield np.array(figure.canvas.buffer_rgba())
+        assert len(animate(model, X, y, tmp_path / "one.gif", epochs=2, frames=2).loss) == 2
+        line = MLP([1, 3, 1], seed=0)
+        line.layers[0].bias = Value(bias)
+        yield plot_fit(line, [0, 1, 2], [1, 0, 2]).lines[0].get_ydata()
+
+    for shared, separate in zip(pixels(0.35), pixels([0.35] * 3), strict=True):
+        assert np.array_equal(shared, separate)

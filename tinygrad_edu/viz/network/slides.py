@@ -72,7 +72,7 @@ def _backward(run: Run, layout: Layout, c: int) -> Iterator[Slide]:
     before, column = run.columns[c - 1], run.columns[c]
     for j in layout.shown[c]:
         title, body = f"δ of {column.names[j]}", [*words.delta(run, c, j), define(terms.DELTA)]
-        if column.biases is not None:
+        if column.biases is not None and column.layer.bias.size == column.z.size:
             title += ", which is also the gradient of its bias"
         about, uses = [f"#under{c}_{j}", f"#n{c}_{j}"], [f".from{c}_{j}, .column{c + 1}"]
         yield Slide("Backward", title, body, about, uses, reveal(about[0], ".delta"))

@@ -114,7 +114,9 @@ def update(run: Run, after: Run, c: int, j: int, sources: list[int], lr: float) 
         numbers = np.c_[old.weights[j], old.gradients[j], new.weights[j]]
         lines = [moved(f"weight from {run.columns[c - 1].names[i]}", *numbers[i]) for i in sources]
     if old.biases is not None and old.layer.bias.requires_grad:
-        lines.append(moved("bias", old.biases[j], run.gradient(old.layer.bias)[j], new.biases[j]))
+        gradients = run.gradient(old.layer.bias)
+        name = "bias" if len(gradients) == len(old.biases) else "the layer's one bias, with Σ δ"
+        lines.append(moved(name, old.biases[j], gradients[j % len(gradients)], new.biases[j]))
     return [*lines, define(terms.RATE)]
 
 
