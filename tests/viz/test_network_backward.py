@@ -328,3 +328,21 @@ def test_one_bias_for_a_layer_is_drawn_at_each_neuron_and_moves_by_all_their_del
     hidden = 0.35 - 0.5 * (MAZUR[0][2] + MAZUR[1][2])
     assert [float(line.split()[-1]) for line in moved[:2]] == pytest.approx([hidden] * 2, abs=1e-5)
     assert check_arithmetic(walkthrough(mse(model([x]), [target])))
+
+
+@pytest.mark.parametrize("picture", [draw_network, walkthrough_network])
+def test_a_loss_for_one_sample_is_told_that_it_gets_a_batch(picture):
+    with pytest.raises(IndexError, match=r"batch, here of one row.*\(1, 2\).*y\[:, 1\]"):
+        picture(*worked_example(), loss=lambda y, t: (t[0] - y[0]) ** 2 + (t[1] - y[1]) ** 2)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda y, t: (t[:, 0] - y[:, 0]) ** 2 + (t[:, 1] - y[:, 1]) ** 2,
+        lambda y, t: (t[0, 0] - y[0, 0]) ** 2 + (t[0][1] - y[0][1]) ** 2,
+        lambda y, t: ((t[0] - y[0]) ** 2).sum(),
+    ],
+)
+def test_a_loss_that_indexes_its_batch_is_drawn(loss):
+    assert shown(*worked_example(), loss=loss)["loss"] == ["loss", number(2 * 0.298371109)]
