@@ -10,7 +10,7 @@ from reading import boxes, parts, size
 
 from tinygrad_edu import Op
 from tinygrad_edu.engine import Node
-from tinygrad_edu.viz import draw
+from tinygrad_edu.viz import draw, walkthrough
 
 
 @dataclass  # which compares by fields, and so has no hash
@@ -144,3 +144,8 @@ def test_the_attribute_that_a_node_lacks_is_named(lost, named):
     node.children = vars(node).pop(lost)
     with pytest.raises(TypeError, match=f"got Clone, which has no {named}"):
         draw(node)
+
+
+def test_a_walkthrough_of_another_engines_value_names_draw():
+    with pytest.raises(TypeError, match=r"of tinygrad_edu, got .*micrograd.*draw\(node\)"):
+        walkthrough(micrograd.engine.Value(2) * 3)
