@@ -18,10 +18,12 @@ from tinygrad_edu import (
     datasets,
     losses,
     no_grad,
+    stack,
+    where,
 )
 from tinygrad_edu.engine import Node
 from tinygrad_edu.value import ACTIVATIONS
-from tinygrad_edu.viz import draw, draw_network, walkthrough_network
+from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
 from tinygrad_edu.viz.labels import BOX
 
 A4 = np.array([842, 595]) - 2 * 28  # points, on its side and within margins of 1 cm
@@ -218,3 +220,50 @@ def test_both_sheets_print_legibly_on_one_page(blank, tmp_path):
     scale = min(A4 / np.array(page, float))
     assert 12 * scale >= 8  # points, of the text
     assert 62 * scale / 72 * 25.4 >= 15  # mm, of a box's width
+
+
+def scores():
+    return Value([[0.5, -1, 2], [1, 0, 3]], "z")
+
+
+# Graphs that differ in one option alone
+OPTIONS = {
+    "classes": [lambda z, t=t: losses.cross_entropy(z, t) for t in np.ndindex(3, 3)],
+    "one class": [lambda z, t=t: losses.cross_entropy(z[0], t) for t in range(3)],
+    "masks": [lambda z, m=m: where(m, z, 0) for m in np.eye(6).reshape(6, 2, 3)],
+    "one condition": [lambda z, m=m: where(m, z[0, 0], 0) for m in (True, False)],
+    "selections": [lambda z, m=m: z[m] for m in np.eye(6, dtype=bool).reshape(6, 2, 3)],
+    "indices": [lambda z, i=i: z[0, [0, 1, 2, 0, 1, 2, 0, i]] for i in range(3)],
+    "ddof": [lambda z, n=n: z.var(ddof=n) for n in range(2)],
+    "axes": [lambda z, n=n: z[:, :2].sum(np.int64(n)) for n in range(2)],
+    "limits": [
+        lambda z, limits=limits: z.clip(*limits)
+        for limits in [(1, None), (None, 1), (None, 1 - 1e-7), ([0, 1, 0], 2), ([1, 0, 0], 2)]
+    ],
+    "slopes": [lambda z, s=s: z.leaky_relu(s) for s in (0.12341, 0.12342)],
+    "order": [lambda z, i=i: stack([z[0, 0]] * i + [2] + [3] * (5 - i)) for i in (3, 4)],
+}
+
+
+@pytest.mark.parametrize("picture", ["sheet", "key", "page"])
+@pytest.mark.parametrize("kind", OPTIONS)
+def test_graphs_that_differ_in_an_option_differ_in_their_formulas(kind, picture):
+    def written(result):
+        if picture == "page":
+            return [slide[0] for slide in slides(walkthrough(result))]
+        return [lines for _, lines in parts(draw(result, blank=picture == "sheet"), "node")]
+
+    seen = {str(written(f(scores()).sum())) for f in OPTIONS[kind]}
+    assert len(seen) == len(OPTIONS[kind])
+
+
+def test_options_are_written_as_they_were_typed():
+    z, p = scores(), Value(np.float32([0.3, 0.6]), "p")
+    for result, words in [
+        (losses.cross_entropy(z, [2, 0]), "loss = cross_entropy(z, [2, 0])"),
+        (where(p > 0.5, p, 0), "v1 = where([False, True], p, 0)"),
+        (p.clip(np.float32(0.1), 1 - 1e-7), "v1 = clip(p, 0.1, 0.9999999)"),
+        (z.var(1, keepdims=True, ddof=1), "v1 = var(z, 1, ddof=1)"),
+        (z[:, np.zeros(25, int)], "v1 = z[:, […]]"),
+    ]:
+        assert slides(walkthrough(result.sum()))[1][0] == words

@@ -58,6 +58,11 @@ DEFINITIONS = {
     more_ops.step: "step(z) = 1 if z > 0 else 0, with slope 0",
     STEP_FROM_ZERO: "step(z) = 1 if z ≥ 0 else 0, with slope 0",
     more_ops.sign: "sign(z) = 1 if z > 0 else −1 if z < 0 else 0, with slope 0",
+    ops.log: "log(z) = ln(z)",
+    ops.log_softmax: "log_softmax(z) = z − ln(Σ exp(z))",
+    more_ops.logsumexp: "logsumexp(z) = ln(Σ exp(z)), with softmax(z) = exp(z) / Σ exp(z)",
+    more_ops.variance: "var(z, ddof) = Σ (z − mean(z))² / (n − ddof), for n numbers",
+    more_ops.where: "where(mask, a, b) = a where the mask is True, and b elsewhere",
     losses.squared_error: "mse(p, t) = the mean of (p − t)²",
     losses.binary_surprise: (
         "binary_cross_entropy(p, t) = the mean of −t × ln(p) − (1 − t) × ln(1 − p)"
@@ -68,7 +73,7 @@ DEFINITIONS = {
     ),
     losses.surprise: (
         "cross_entropy(z, classes) = the mean of −ln(softmax(z)) at each row's class, counted "
-        "from 0; softmax(z) = exp(z) / Σ exp(z)"
+        "from 0; softmax(z) = exp(z) / Σ exp(z), with one_hot = 1 at that class, else 0"
     ),
 }
 
