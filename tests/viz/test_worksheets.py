@@ -267,3 +267,22 @@ def test_options_are_written_as_they_were_typed():
         (z[:, np.zeros(25, int)], "v1 = z[:, […]]"),
     ]:
         assert slides(walkthrough(result.sum()))[1][0] == words
+
+
+def given_digits(diagram):
+    weights = [lines[0] for name, lines in parts(diagram, "node") if name.startswith("w")]
+    return max(len(re.sub(r"e.*|\D", "", x).lstrip("0")) for x in weights)
+
+
+@pytest.mark.parametrize("target", [None, 1])
+def test_weights_have_at_most_8_digits(target):
+    for seed in range(20):
+        model = MLP([2, 3, 3], "relu", "softmax", seed=seed)
+        assert given_digits(draw_network(model, [1, 2], target, blank=True)) <= 8
+
+
+def test_an_answer_on_the_edge_of_rounding_asks_for_no_more_digits_and_the_sheet_says_so():
+    model = MLP([2, 1])
+    model.layers[0].weight.data = [[4 / 3, 1.2345 - 4 / 3 + 1e-13]]  # z is 1.235, but only just
+    sheet = draw_network(model, [1, 1], 0, blank=True)
+    assert given_digits(sheet) == 8 and "a last digit may differ" in sheet.digraph.source

@@ -24,7 +24,7 @@ from ..labels import (
     width,
 )
 from ..page.page import Line, Walkthrough, page
-from ..worksheet import check_complete, digits_to_give
+from ..worksheet import ROUNDING, check_complete, digits_to_give
 from .layout import Layout, Point
 from .loss_words import LossWords
 from .run import Run
@@ -75,11 +75,9 @@ def draw_network(
 
 def _instructions(run: Run, one_per_layer: Layout) -> list[str]:
     """The formulas on the walkthrough's slides, without their numbers."""
-    task = (
-        f"Fill in the boxes, to {run.digits} significant digits. Round nothing on the way. "
-        "These formulas are for one neuron of each layer, and the others go alike."
-    )
-    lines = [text(""), text(task, "name")]
+    task = f"Fill in the boxes, to {run.digits} significant digits. {ROUNDING}"
+    alike = "These formulas are for one neuron of each layer, and the others go alike."
+    lines = [text(task, "name"), text(alike)]
     for slide in first_pass(run, one_per_layer):
         formulas = [x.formula for x in slide.body if isinstance(x, Line) and "=" in x.formula]
         lines += paragraph("; ".join(formulas))
