@@ -286,3 +286,11 @@ def test_an_answer_on_the_edge_of_rounding_asks_for_no_more_digits_and_the_sheet
     model.layers[0].weight.data = [[4 / 3, 1.2345 - 4 / 3 + 1e-13]]  # z is 1.235, but only just
     sheet = draw_network(model, [1, 1], 0, blank=True)
     assert given_digits(sheet) == 8 and "a last digit may differ" in sheet.digraph.source
+
+
+def test_a_refusal_names_a_max_argument_only_if_raising_it_helps():
+    with pytest.raises(ValueError, match="limit is 12 connections, or 24 if") as refusal:
+        draw_network(MLP([3, 5, 2]), [1, 2, 3], [0, 1], blank=True)
+    assert "max_" not in str(refusal.value)
+    with pytest.raises(ValueError, match=r"max_neurons=2.*raise a max_"):
+        draw_network(MLP([3, 2]), [1, 2, 3], [0, 1], blank=True, max_neurons=2)

@@ -52,7 +52,11 @@ class Layout:
                 across = max(tags, LEAST_TAGS_ACROSS) * tag_width
                 self.down = max(self.down, tags * tag_height)
             elif blank:
-                self.notice += f" No room for the weights of {run.columns[c].heading[0]}."
+                self.notice += (
+                    f" No room for the weights of {run.columns[c].heading[0]}: the limit is "
+                    f"{MAX_TAGS} connections, or {MAX_TAGS_FROM_TWO} if one side has at most 2 "
+                    "neurons."
+                )
             self.x[c] = self.x[before] + across
 
     def sources(self, c: int) -> list[int]:
