@@ -1,16 +1,19 @@
 """`blank=True`: what is given stays, and each answer is a box."""
 
+import contextlib
 import functools
 import re
 
 import numpy as np
 import pytest
+from catalogue import CASES
 from reading import boxes, parts, slides, worked_example, xor_loss
-from solving import Sheet, last_number, solve_graph, solve_network
+from solving import Sheet, in_python, last_number, solve_graph, solve_network
 
 from tinygrad_edu import (
     MLP,
     SGD,
+    Op,
     Perceptron,
     Sequential,
     Standardize,
@@ -294,3 +297,57 @@ def test_a_refusal_names_a_max_argument_only_if_raising_it_helps():
     assert "max_" not in str(refusal.value)
     with pytest.raises(ValueError, match=r"max_neurons=2.*raise a max_"):
         draw_network(MLP([3, 2]), [1, 2, 3], [0, 1], blank=True, max_neurons=2)
+
+
+def edge_into_the_result(result):
+    return " ".join(parts(draw(result, blank=True), "edge")[0][1]).replace("( ", "(")
+
+
+def test_a_long_derivative_is_written_on_its_edge():
+    p, target = Value([0.2, 0.7, 0.4], "p"), np.array([0, 1, 1])
+    for result in losses.binary_cross_entropy(p, target), p.var():
+        p.grad = None
+        result.backward()
+        formula = in_python(edge_into_the_result(result).removeprefix("× "))
+        assert eval(formula, {"p": p.data, "target": target}) == pytest.approx(p.grad, 1e-3)
+
+
+def test_no_edge_of_a_sheet_only_names_its_derivative():
+    drawn = 0
+    for case in CASES[::3]:
+        if all(np.size(x) for x in case.inputs):
+            with contextlib.suppress(ValueError), np.errstate(all="ignore"):  # a refusal
+                assert (
+                    "∂" not in draw(case.ours(*map(Value, case.inputs)), blank=True).digraph.source
+                )
+                drawn += 1
+    assert drawn > 0.8 * len(CASES[::3])
+
+
+CUBE = Op("cube", lambda x: x**3, lambda g, y, x: g * 3 * x**2)
+# Formulas cannot follow an `if`.
+IF_IN_FUNCTION = Op("size", lambda x: x if x > 0 else -x, lambda g, y, x: g * np.sign(x))
+IF_IN_RULE = Op("size", abs, lambda g, y, x: g if x > 0 else -g)
+TOTAL = Op("total", sum, lambda g, y, xs: [g] * len(xs), variadic=True)
+
+
+def test_a_users_op_is_defined_on_the_sheet_and_on_the_page():
+    y = CUBE(Value(2, "x"))
+    assert ">cube(x) = x³<" in draw(y, blank=True)._repr_svg_()
+    assert ">cube(x) = x³<" in walkthrough(y).html
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda x: IF_IN_FUNCTION(x), r"got size\(x\) = \[…\]"),
+        (lambda x: IF_IN_RULE(x), r"got ∂v1/∂x = \[…\]"),
+        (lambda x: TOTAL([x, x]), r"got total\(\[x, x\]\) = \[…\]"),
+        (lambda x: where(np.eye(5), x, 0), r"got v1 = where\(\[…\], x, 0\)"),
+    ],
+)
+def test_a_graph_that_cannot_be_written_out_is_drawn_but_makes_no_sheet(make, cause):
+    y = make(Value(2, "x")).sum()
+    assert boxes(draw(y)) and slides(walkthrough(y))
+    with pytest.raises(ValueError, match=cause):
+        draw(y, blank=True)

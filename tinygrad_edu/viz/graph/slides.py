@@ -10,8 +10,8 @@ from ...ops import Numbers
 from ...teaching.notation import title
 from ...teaching.steps import check_value, trace
 from ...value import Value, dense
+from ..formulas import defined
 from ..page.page import HIDE_ANSWERS, KEYS, Body, Line, Slide, Walkthrough, define, page, reveal
-from ..terms import definitions
 from . import words
 from .picture import Rows, gradient_rows, graph_diagram
 from .view import MAX_NODES, View
@@ -39,7 +39,7 @@ def _forward(view: View) -> Iterator[Slide]:
     for node, name in view.ids.items():
         if node.inputs:
             heading, body = title(node, view.names), words.forward(view, node)
-            body += map(define, definitions(node.op))
+            body += map(define, defined([node], view.names))
             uses = [f"#{view.ids[x]}, #{name}_{i}" for i, x in view.edges[node].items()]
             style = reveal(f"#{name}", ".value") + f"#{name} {{ opacity: 1 }}"
             yield Slide("Forward", heading, body, [f"#{name}"], uses, style)

@@ -44,7 +44,9 @@ class LossWords:
         terms, result = {}, self.run.loss.item()
         for j, target in enumerate(self.run.targets):
             if target or self.kind is not surprise:  # which looks at the right class alone
-                terms[j] = SQUARE if self.kind is squared_error else SURPRISE.get(target, ANY_SURPRISE)
+                terms[j] = (
+                    SQUARE if self.kind is squared_error else SURPRISE.get(target, ANY_SURPRISE)
+                )
         if self.kind and len(terms) <= MAX_TERMS:
             return [*self.remarks, self._mean("loss", terms, result)]
         words = f"loss = {self.kind.name if self.kind else 'your function'} of the outputs and the targets"
