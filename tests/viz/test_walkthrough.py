@@ -97,4 +97,4 @@ def test_a_users_op_is_worked_out_too():
 
 def test_an_activation_is_defined_where_it_is_computed():
     steps = re.findall("<h2>.*", walkthrough(Value(2).sigmoid().relu()).html)
-    assert "sigmoid(z) = 1 / (1 + exp(−z))" in steps[1] and "relu(z) = max(0, z)" in steps[2]
+    assert "sigmoid(z) = 1 / (1 + exp(−z))" in steps[1] and "relu(z) = z if z &gt; 0" in steps[2]

@@ -5,10 +5,19 @@ import functools
 import re
 
 import numpy as np
+import pygraphviz
 import pytest
 from catalogue import CASES
-from reading import boxes, parts, slides, worked_example, xor_loss
-from solving import Sheet, in_python, last_number, solve_graph, solve_network
+from reading import boxes, parts, size, slides, worked_example, xor_loss
+from solving import (
+    Sheet,
+    check_against_the_key,
+    count_boxes,
+    in_python,
+    last_number,
+    solve_graph,
+    solve_network,
+)
 
 from tinygrad_edu import (
     MLP,
@@ -27,13 +36,8 @@ from tinygrad_edu import (
 from tinygrad_edu.engine import Node
 from tinygrad_edu.value import ACTIVATIONS
 from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
-from tinygrad_edu.viz.labels import BOX
 
 A4 = np.array([842, 595]) - 2 * 28  # points, on its side and within margins of 1 cm
-
-
-def count_boxes(diagram):
-    return diagram.digraph.source.count(BOX)
 
 
 def test_a_graph_keeps_its_inputs_and_ops():
@@ -84,17 +88,6 @@ def test_another_engines_graph_makes_a_worksheet_too():
 def test_a_worksheet_that_would_lack_a_given_is_refused(make, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         make()
-
-
-def check_against_the_key(solve, make):
-    """Every box is solved, and each answer has the key's digits."""
-    diagram = make(blank=True)
-    sheet, key = Sheet(diagram), Sheet(make())
-    answers = solve(sheet)
-    assert sum(map(len, answers.values())) == count_boxes(diagram)
-    for part, numbers in answers.items():
-        printed = [last_number(x) for x in key.texts[part][-len(numbers) :]]
-        assert [float(f"{x:.{sheet.digits}g}") for x in numbers] == printed, part
 
 
 def check_network(*args, **keywords):
@@ -173,9 +166,8 @@ def test_round_numbers_stay_round_and_others_get_only_the_digits_they_need():
 def test_the_sheet_has_the_words_of_the_walkthrough():
     model, x, target = worked_example()
     lines = [line for slide in slides(walkthrough_network(model, x, target)) for line in slide]
-    rows = Sheet(draw_network(model, x, target, blank=True)).rows
-    formulas = [" = ".join(pair) for row in rows for pair in row.items()]
-    assert len(formulas) == 13
+    formulas = list(map(" = ".join, Sheet(draw_network(model, x, target, blank=True)).formulas))
+    assert len(formulas) == len(set(formulas)) == 11
     assert all(any(line.startswith(formula) for line in lines) for formula in formulas)
 
 
@@ -185,13 +177,13 @@ def test_mazurs_worksheet_has_a_box_for_each_answer():
     assert [shown[name] for name in ("n0_0", "w1_0_1", "n1_0", "under1_0", "target1", "loss")] == [
         ["0.05"],
         ["0.2", "grad"],
-        ["z"],
-        ["h1, b = 0.35", "δ ="],
+        ["z", "h1"],
+        ["b = 0.35", "δ ="],
         ["target 0.99"],
         ["loss"],
     ]
     assert count_boxes(sheet) == 4 * 3 + 8 + 1
-    assert "mean squared error" in sheet.digraph.source
+    assert "loss = ((y1 − target)² + (y2 − target)²) / 2" in sheet.digraph.source
 
 
 @pytest.mark.parametrize("sizes", [[2, 2, 2], [3, 4, 3]])
@@ -351,3 +343,60 @@ def test_a_graph_that_cannot_be_written_out_is_drawn_but_makes_no_sheet(make, ca
     assert boxes(draw(y)) and slides(walkthrough(y))
     with pytest.raises(ValueError, match=cause):
         draw(y, blank=True)
+
+
+def one_neuron():
+    w1, w2, x1, x2, b = map(Value, [0.5, -1, 2, 1, 0.3], ["w1", "w2", "x1", "x2", "b"])
+    return ((w1 * x1 + w2 * x2 + b).sigmoid() - 1) ** 2
+
+
+def classifier(activation="tanh", seed=0):
+    return losses.cross_entropy(MLP([2, 3, 3], activation, seed=seed)([[1, 2]]), [1])
+
+
+def points_on_a4(diagram):
+    """The size of its text, once it is fitted to the page."""
+    return 12 * min(A4 / size(diagram))
+
+
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid", "relu"])
+def test_a_graphs_sheet_has_text_of_8_points_on_a4(activation):
+    for loss in one_neuron(), *(classifier(activation, seed) for seed in range(10)):
+        assert points_on_a4(draw(loss, blank=True, title="Name:")) >= 8
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu", "gelu"])
+@pytest.mark.parametrize(
+    ("output", "target", "loss"),
+    [
+        ("softmax", None, None),
+        ("softmax", 1, None),
+        ("softmax", [0, 1, 0], losses.mse),
+        ("identity", 1, losses.cross_entropy),
+        ("sigmoid", [0, 1, 0.3], None),
+        ("sigmoid", [0, 1, 0], lambda y, t: ((y - t) ** 2).sum() / 2),
+    ],
+)
+def test_a_networks_sheet_has_text_of_8_points_on_a4(activation, output, target, loss):
+    model = MLP([2, 3, 3], activation, output, seed=0)
+    assert (
+        points_on_a4(draw_network(model, [1, 2], target, loss=loss, blank=True, title="Name:")) >= 8
+    )
+
+
+def arrangement(diagram):
+    """The columns of a graph from left to right, each with its nodes from top to bottom."""
+    with contextlib.closing(pygraphviz.AGraph(string=diagram.digraph.source)) as graph:
+        graph.layout("dot")
+        places = {str(x): np.array(x.attr["pos"].split(","), float) for x in graph.nodes()}
+    return sorted(places, key=lambda name: (round(places[name][0]), -places[name][1]))
+
+
+@pytest.mark.parametrize("make", [one_neuron, classifier])
+def test_after_backward_the_key_has_each_answer_where_the_sheet_has_its_box(make):
+    loss = make()
+    sheet = draw(loss, blank=True, title="Name:")
+    loss.backward()
+    key = draw(loss, title="Key")
+    answers = re.findall('class="(?:value|gradient)".*>.*\\d\\)?<', key._repr_svg_())
+    assert len(answers) == count_boxes(sheet) and arrangement(key) == arrangement(sheet)

@@ -15,6 +15,7 @@ from ..support.text import number
 
 MAX_TERMS = 10  # products of a sum that are written out
 ALL_DIGITS = 17  # which tell any two floats apart
+TYPED_DIGITS = 15  # which show a number as it was typed
 
 
 def factor(text: str) -> str:

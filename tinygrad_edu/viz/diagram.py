@@ -1,12 +1,13 @@
 """What `draw` and `draw_network` return: a picture that can be shown and saved."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import graphviz
 
 from ..support.files import FilePath, write_file
-from .labels import FONT_SIZE, GREY, TEXT, blanked, label, text
+from .labels import BOX, FONT_SIZE, GAP, GREY, TEXT, blanked, label, paragraph, text
 from .printing import to_print
 from .svg import to_svg
 
@@ -25,11 +26,16 @@ class Diagram:
             edge_attr={**FONT, "color": GREY},
         )
 
-    def finish(self, legend: list[str], notice: str, blank: bool) -> None:
-        """Write the legend, and a notice of what is left out. If `blank`, erase the answers."""
-        self.digraph.attr(label=label(text(""), *legend, text(notice, "name")))
-        if blank:
-            self.digraph.body = [TEXT.sub(blanked, line) for line in self.digraph.body]
+    def finish(self, legend: list[str], notice: str) -> None:
+        """Write the legend, and a notice of what is left out."""
+        self.digraph.attr(label=label(text(""), *legend, *paragraph(notice, "name")))
+
+    def erase_answers(self, width: int) -> None:
+        """Put an empty box of this width in the place of each. Those of an array touch."""
+        self.digraph.graph_attr["pad"] = "0.06"  # the paper has margins of its own
+        box = BOX.format(width)
+        lines = [TEXT.sub(partial(blanked, box), line) for line in self.digraph.body]
+        self.digraph.body = [line.replace(box + GAP, box) for line in lines]
 
     def save(self, path: FilePath) -> Path:
         """Write an .svg, .png, .pdf or .dot file, and return its path."""

@@ -19,7 +19,7 @@ def defined(nodes: Iterable[Value], names: Mapping[Value, str]) -> list[str]:
         if isinstance(node.op, Op) and node.op not in (more_ops.stack, more_ops.concatenate):
             call = formula(node, [names.get(x, "…") for x in node.inputs])
             found.append(f"{call} = {UNWRITTEN if is_variadic(node.op) else _own(node, names)}")
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _own(node: Value, names: Mapping[Value, str]) -> str:

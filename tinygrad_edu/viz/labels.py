@@ -20,7 +20,8 @@ TEXT = re.compile(r'<td port="(\w+)"><font [^>]*>(?:<b>)?([^<]*).*?</td>')  # it
 # For a worksheet: the roles of what is computed, the number that ends such a text, and its box
 ANSWERS = ("value", "output", "gradient", "delta")
 NUMBER = re.compile(r"(\d|nan|inf)\)?$")
-BOX = f'<td border="1" color="{GREY}" bgcolor="white" width="62" height="24"></td>'
+BOX = f'<td border="1" color="{GREY}" bgcolor="white" height="24" width="{{}}"></td>'
+GAP = '<td width="6"></td>'  # between the cells of a row
 
 # Arial's letters, as shares of the font size. Capitals take 0.7, and the others 0.56.
 WIDTHS = dict.fromkeys(" .,:;!|'/[]fijltI", 0.28) | dict.fromkeys("()-*r²³", 0.35)
@@ -51,8 +52,7 @@ def paragraph(words: str, role: str = "plain") -> list[str]:
 
 def table(rows: Iterable[Iterable[str]]) -> str:
     """Rows of cells, as one cell."""
-    gap = '<td width="6"></td>'
-    body = "".join(f"<tr>{gap.join(row)}</tr>" for row in rows)
+    body = "".join(f"<tr>{GAP.join(row)}</tr>" for row in rows)
     return f'<td><table border="0" cellspacing="0" cellpadding="0">{body}</table></td>'
 
 
@@ -62,13 +62,13 @@ def label(*cells: str) -> str:
     return f'<<table border="0" cellspacing="1" cellpadding="0">{rows}</table>>'
 
 
-def blanked(found: re.Match[str]) -> str:
+def blanked(box: str, found: re.Match[str]) -> str:
     """A TEXT with an empty box for its number, if that is an answer: "grad 3" becomes "grad ▭"."""
     role, words = found.groups()
     if role not in ANSWERS or not NUMBER.search(words):
         return found[0]
-    before = words.rpartition(" ")[0]
-    return table([[text(before, role), BOX]]) if before else BOX
+    before = html.unescape(words.rpartition(" ")[0])
+    return table([[text(before, role), box]]) if before else box
 
 
 def width(words: str, role: str = "plain") -> float:

@@ -37,23 +37,25 @@ CANCELLING = {
         "At the right class's output p, the slope of the loss is −1 / p. The slope of p in the "
         "sum of an output y is p × (target − y). In their product, p cancels:"
     ),
-    None: "Your loss goes back to the sum z without passing the activation:",
+    None: "Your loss uses the sums z themselves, so it is followed back to them:",
 }
 
 # The activation of a Perceptron with fires_at_zero=True
 STEP_FROM_ZERO = ops.Op("step", lambda z: np.heaviside(z, 1), *more_ops.step.rules)
-# A slope is here only where its rule gives no formula that says it all.
+# What follows these words in a definition is for the backward pass, so an exam leaves it out.
+# A slope is there only where its rule gives no formula that says it all.
+FOR_SLOPES = ", with "
 DEFINITIONS = {
     more_ops.identity: "identity(z) = z, with slope 1",
     ops.sigmoid: "sigmoid(z) = 1 / (1 + exp(−z))",
     ops.tanh: "tanh(z) = (exp(z) − exp(−z)) / (exp(z) + exp(−z))",
-    ops.relu: "relu(z) = max(0, z)",
+    ops.relu: "relu(z) = z if z > 0 else 0",
     more_ops.leaky_relu: "leaky_relu(z) = z if z > 0 else s × z, where s = 0.01 unless it is given",
     more_ops.gelu: (
-        "gelu(z) = z × (1 + t) / 2, where t = tanh(√(2 / π) × (z + 0.044715 × z³)); "
+        "gelu(z) = z × (1 + t) / 2, where t = tanh(√(2 / π) × (z + 0.044715 × z³)), with "
         "gelu'(z) = (1 + t + z × (1 − t²) × √(2 / π) × (1 + 0.134145 × z²)) / 2"
     ),
-    more_ops.softplus: "softplus(z) = ln(1 + exp(z)); sigmoid(z) = 1 / (1 + exp(−z))",
+    more_ops.softplus: "softplus(z) = ln(1 + exp(z)), with sigmoid(z) = 1 / (1 + exp(−z))",
     ops.softmax: "softmax(z) = exp(z) / Σ exp(z)",
     more_ops.step: "step(z) = 1 if z > 0 else 0, with slope 0",
     STEP_FROM_ZERO: "step(z) = 1 if z ≥ 0 else 0, with slope 0",
@@ -68,7 +70,7 @@ DEFINITIONS = {
         "binary_cross_entropy(p, t) = the mean of −t × ln(p) − (1 − t) × ln(1 − p)"
     ),
     losses.binary_surprise_of_logits: (
-        "binary_cross_entropy_with_logits(z, t) = the mean of ln(1 + exp(z)) − z × t; "
+        "binary_cross_entropy_with_logits(z, t) = the mean of ln(1 + exp(z)) − z × t, with "
         "sigmoid(z) = 1 / (1 + exp(−z))"
     ),
     losses.surprise: (

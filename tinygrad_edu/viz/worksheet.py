@@ -1,5 +1,6 @@
 """What makes a worksheet solvable: all its givens, with enough digits to lead to the key."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,12 +11,16 @@ from ..teaching.arithmetic import ALL_DIGITS
 from ..teaching.slopes import local_derivatives
 from ..value import Array, Value, ancestry, dense, set_recording
 from .graph.view import numbers_seen
-from .labels import MAX_LABEL
+from .labels import MAX_LABEL, text
 
 KEY_DIGITS = 3, 4  # to which a picture may round an answer
-MANY_DIGITS = 8  # of a given. It gets more only if an answer would else be off by more than this:
-LAST_DIGIT, NOISE = 1e-4, 1e-14  # a share of itself, and what rounding makes of a true 0
+MANY_DIGITS = (
+    8  # A given gets more only if an answer would else be off by more than its last digit.
+)
+LAST_DIGIT = 1e-4  # as a share of the answer
+NOISE = 1e-14  # what rounding makes of a true 0
 ROUNDING = "Round nothing on the way. On the edge of rounding, a last digit may differ."
+LINE = re.compile(r"(.{1,170}|.+?)(?:; |$)")  # whole formulas: those that fit, or else one
 
 
 def check_complete(notice: str) -> None:
@@ -39,8 +44,11 @@ def check_written(formulas: Iterable[str]) -> None:
             )
 
 
-def rounded(numbers: Array, digits: int) -> Array:
-    return np.reshape([float(number(x, digits)) for x in numbers.flat], numbers.shape)
+def formula_lines(formulas: list[str], role: str) -> list[str]:
+    """Each formula once, with as many on a line as fit."""
+    check_written(formulas)
+    kept = dict.fromkeys(formulas)
+    return [text(line, role) for line in LINE.findall("; ".join(kept))]
 
 
 def digits_to_give(result: Value) -> int:
@@ -70,7 +78,8 @@ def _answers(result: Value, digits: int) -> Array:
                 copy = result.apply_op(node.op, inputs, node.options)
                 found += [copy.result, *local_derivatives(copy)]
             else:
-                copy = Value(rounded(given[node], digits), requires_grad=node.requires_grad)
+                rounded = [float(number(x, digits)) for x in given[node].flat]
+                copy = Value(np.reshape(rounded, node.shape), requires_grad=node.requires_grad)
             copies[node] = copy
     if result.size == 1:  # else no gradient is asked for
         found += backpropagate(copy, np.ones(copy.shape)).values()

@@ -12,9 +12,8 @@ Point = tuple[float, float]
 # the width of a crowded layer, whose lines must not be so steep that they cross the δs
 FORWARD = 54, 86, 80, 24, 240
 BACKWARD = 70, 116, 108, 40, 430
-WORKSHEET = 106, 172, 96, 50, 480
+WORKSHEET = 106, 172, 120, 48, 480
 MAX_TAGS, MAX_TAGS_FROM_TWO = 12, 24  # in a layer; if one of its sides has two neurons at most
-DIGIT_WIDTH = 5  # by which that room grows for each digit of a worksheet's weights
 LEAST_TAGS_ACROSS = 3  # or a connection's numbers would touch a neuron
 STANDARDIZE_ACROSS, STANDARDIZE_DOWN = 160, 112  # with the room for its mean and std
 
@@ -41,7 +40,6 @@ class Layout:
 
         sizes = FORWARD if run.loss is None else BACKWARD
         self.diameter, self.down, tag_width, tag_height, wide = WORKSHEET if blank else sizes
-        tag_width += DIGIT_WIDTH * run.given_digits
         self.x = {0: 0}
         for before, c in itertools.pairwise(columns):
             across = wide

@@ -24,7 +24,7 @@ from ..labels import (
     width,
 )
 from ..page.page import Line, Walkthrough, page
-from ..worksheet import ROUNDING, check_complete, digits_to_give
+from ..worksheet import ROUNDING, check_complete, digits_to_give, formula_lines
 from .layout import Layout, Point
 from .loss_words import LossWords
 from .run import Run
@@ -33,7 +33,7 @@ from .texts import inside, on_connection, short, under
 
 ROUNDED = {"shape": "box", "style": "filled,rounded"}
 TAG = ROUNDED | {"color": "#b8c1ca", "margin": "0.08,0.02", "height": "0"}
-HALF_LINE, HEADING_HEIGHT = 8, 66  # points
+HALF_LINE, HEADING_HEIGHT, BOX_WIDTH = 8, 66, 62  # points
 
 
 @np.errstate(all="ignore")
@@ -60,27 +60,29 @@ def draw_network(
     be computed. Its key is the same call without `blank`.
     """
     run = Run(model, x, target, loss)
-    instructions = []
+    layout, instructions = Layout(run, max_neurons, max_layers, blank), []
     if blank:
         if x is None:
             raise TypeError("Expected a sample for a worksheet, got no x. Pass one row of X.")
-        check_complete(Layout(run, max_neurons, max_layers, blank).notice)
+        check_complete(layout.notice)
         run.given_digits = digits_to_give(run.columns[-1].output if target is None else run.loss)
         instructions = _instructions(run, Layout(run, 1, max_layers))
-    layout = Layout(run, max_neurons, max_layers, blank)
     picture = Picture(run, layout, "worksheet" if blank else "still", title)
-    picture.diagram.finish([*picture.legend, *instructions], layout.notice, blank)
+    picture.diagram.finish([*picture.legend, *instructions], layout.notice)
+    if blank:
+        picture.diagram.erase_answers(BOX_WIDTH)
     return picture.diagram
 
 
 def _instructions(run: Run, one_per_layer: Layout) -> list[str]:
     """The formulas on the walkthrough's slides, without their numbers."""
     task = f"Fill in the boxes, to {run.digits} significant digits. {ROUNDING}"
-    alike = "These formulas are for one neuron of each layer, and the others go alike."
-    lines = [text(task, "name"), text(alike)]
-    for slide in first_pass(run, one_per_layer):
-        formulas = [x.formula for x in slide.body if isinstance(x, Line) and "=" in x.formula]
-        lines += paragraph("; ".join(formulas))
+    alike = "The formulas are for one neuron of each layer, and the others go alike."
+    lines, slides = [text(task, "name"), text(alike)], first_pass(run, one_per_layer)
+    for phase, role in ("Forward", "plain"), ("Backward", "rule"):
+        body = [x for slide in slides if slide.phase == phase for x in slide.body]
+        found = [x.formula for x in body if isinstance(x, Line) and "=" in x.formula]
+        lines += formula_lines(found, role)
     return lines
 
 
@@ -247,6 +249,9 @@ class Picture:
             cells = [text("loss"), text(number(run.loss.item()), "output")]
             look = ROUNDED | {"fillcolor": PALE_YELLOW, "peripheries": "2"}
             self._node("loss", f"column{c + 1}", (x + room / 2 + 70, 0), *cells, **look)
+            if self.use == "worksheet":  # whose formulas say the rest
+                self._explain("δ = ∂loss/∂z; grad = ∂loss/∂weight", "rule")
+                return
             self._explain("in a circle: z = Σ weight × input + b, and the output, activation(z)")
             self._explain(LossWords(run).meaning)
             self._explain("δ = ∂loss/∂z; grad = ∂loss/∂weight = δ × input", "rule")

@@ -17,6 +17,8 @@ def inside(run: Run, c: int, j: int) -> dict[str, str]:
     texts = {}
     if column.deltas is not None:
         texts["value"] = f"z {number(column.sums[j])}"
+    if c and run.given_digits:  # a worksheet, where the name stays beside the empty box
+        return texts | {"output": f"{column.names[j]} 0"}
     return texts | {"output" if c else "name": short(run, column.outputs[j])}
 
 
@@ -32,7 +34,8 @@ def on_connection(run: Run, c: int, j: int, i: int) -> dict[str, str]:
 def under(run: Run, c: int, j: int) -> list[str]:
     """The lines under a neuron or an input."""
     column = run.columns[c]
-    words = [] if run.x is None else [column.names[j]]  # a number has taken the name's place
+    # The name goes here if a number has taken its place.
+    words = [] if run.x is None or (c and run.given_digits) else [column.names[j]]
     if c and column.z is None:
         mean, std = column.layer.mean[j], column.layer.std[j]
         digits = run.given_digits or digits_to_show(std, mean)  # a year needs more than 4
