@@ -139,8 +139,8 @@ def test_the_step_is_the_one_that_training_takes_and_changes_nothing(kind):
         page = walkthrough_network(model, X, target, loss=loss, lr=0.3)
     assert check_arithmetic(page) >= 8
     assert ("other uses" in page.html) == (kind == "used twice")
-    assert ("mixes" in page.html) == (kind == "mixing activation")
-    assert ("your function" in page.html) == (kind == "own loss")
+    assert ("whose sums are z" in page.html) == kind.endswith("activation")
+    assert ("a function of your own" in page.html) == (kind == "own loss")
     picture = shown(model, X, target, loss=loss)
     for p, before in zip(model.parameters(), weights, strict=True):
         assert (p.numbers == before).all() and not np.any(p.grad)
@@ -303,8 +303,10 @@ def test_slopes_that_cancel_are_both_shown(model, target, slopes):
 
 @pytest.mark.parametrize("name", losses.__all__)
 def test_an_op_that_is_named_like_a_built_in_loss_is_not_taken_for_it(name):
+    slopes = [lambda g, y, p, t: g * 4 * (p - t) ** 3, lambda g, y, p, t: g * 4 * (t - p) ** 3]
+
     def pictures(name):
-        op = Op(name, lambda y, t: ((y - t) ** 4).sum(), lambda g, y, p, t: g * 4 * (p - t) ** 3)
+        op = Op(name, lambda y, t: ((y - t) ** 4).sum(), *slopes)
         page = walkthrough_network(net(), X, [1, 2, 3], loss=op)
         assert check_arithmetic(page)
         assert "v2 =" in draw(op(Value([1, 2]), 3)).digraph.source  # and not "loss ="
@@ -346,3 +348,11 @@ def test_a_loss_for_one_sample_is_told_that_it_gets_a_batch(picture):
 )
 def test_a_loss_that_indexes_its_batch_is_drawn(loss):
     assert shown(*worked_example(), loss=loss)["loss"] == ["loss", number(2 * 0.298371109)]
+
+
+def test_a_slope_that_all_but_underflows_is_still_shown():
+    model = Layer(1, 3, "sigmoid", dtype=np.float32)
+    model.weight.data = [[-103], [-102], [1]]
+    page = slides(walkthrough_network(model, [1], [1, 1, 1], loss=mse))
+    slopes = [line.split()[-1] for slide in page for line in slide if line.startswith("slope")]
+    assert list(map(float, slopes)) == pytest.approx([0, 0, 0.1966], abs=1e-4)

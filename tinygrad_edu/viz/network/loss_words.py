@@ -1,12 +1,15 @@
-"""The built-in losses of one sample, written out. Of any other, only the results show."""
+"""The built-in losses of one sample, written out. Any other is written from its graph."""
+
+import numpy as np
 
 from ...data.outputs import PROBABILITIES, activate
 from ...losses import binary_surprise, binary_surprise_of_logits, squared_error, surprise
 from ...support.text import preview
-from ...teaching.arithmetic import MAX_TERMS, equals, slots, worked
+from ...teaching.arithmetic import MAX_TERMS, slots, worked
 from ..page.page import Body, Line
 from ..terms import LOSS, LOSSES, definitions
 from .run import Run
+from .written import Written
 
 # A loss is made of one term for each output. In a term, {0} is the output and {1} its target.
 SQUARE = "({0} − {1})²"
@@ -22,12 +25,15 @@ APPLIES = {binary_surprise_of_logits: "sigmoid", surprise: "softmax"}
 
 
 class LossWords:
-    """`kind` is the op of the built-in loss that got the outputs or their sums, or else None."""
+    """`kind` is the op of the built-in loss that compares the outputs with the targets, if any."""
 
     def __init__(self, run: Run) -> None:
         self.run, last, node = run, run.columns[-1], run.loss
-        is_direct = any(x is last.output or x is last.z for x in node.inputs[:1])
-        self.kind = node.op if is_direct and node.op in SLOPES else None
+        self.written, self.kind = Written(run, last, node), None
+        if node.op in SLOPES and node.inputs[0] is self.written.start:
+            targets = run.targets.argmax() if node.op is surprise else run.targets
+            if (np.ravel(node.args[1]) == targets).all():  # and not smoothed ones, say
+                self.kind = node.op
         self.meaning = LOSS.format(LOSSES[self.kind])
         self.count = 1 if self.kind is surprise else len(last.names)  # that it averages
         # What it compares with the targets: the outputs, or probabilities that it makes of them
@@ -44,19 +50,18 @@ class LossWords:
         terms, result = {}, self.run.loss.item()
         for j, target in enumerate(self.run.targets):
             if target or self.kind is not surprise:  # which looks at the right class alone
-                terms[j] = (
-                    SQUARE if self.kind is squared_error else SURPRISE.get(target, ANY_SURPRISE)
-                )
+                terms[j] = SURPRISE.get(target, ANY_SURPRISE)
+            if self.kind is squared_error:
+                terms[j] = SQUARE
         if self.kind and len(terms) <= MAX_TERMS:
             return [*self.remarks, self._mean("loss", terms, result)]
-        words = f"loss = {self.kind.name if self.kind else 'your function'} of the outputs and the targets"
-        return [*self.remarks, Line(words, equals(result))]
+        return self.written.forward()
 
-    def slope(self, name: str, j: int, result: float) -> Line:
-        """The line for the gradient that the loss passes to output j, or straight to its sum."""
+    def slope(self, name: str, j: int, result: float) -> Body:
+        """The lines for the gradient that the loss passes to output j, or straight to its sum."""
         if self.kind:
-            return self._mean(name, {j: SLOPES[self.kind]}, result)
-        return Line(f"{name}, through your loss,", equals(result))
+            return [self._mean(name, {j: SLOPES[self.kind]}, result)]
+        return self.written.backward(name, result)
 
     def _mean(self, name: str, terms: dict[int, str], result: float) -> Line:
         def written(words: list[str]) -> str:

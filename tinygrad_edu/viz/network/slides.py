@@ -50,7 +50,7 @@ def _forward(phase: str, run: Run, layout: Layout) -> Iterator[Slide]:
             if column.z is None:
                 title, body = f"Scale {before.names[j]}", words.standardized(before, column, j)
             else:
-                title, body = f"Neuron {column.names[j]}", words.neuron(before, column, j)
+                title, body = f"Neuron {column.names[j]}", words.neuron(run, c, j)
             node, uses = f"#n{c}_{j}", [f".at{c}_{j}, .into{c}_{j}, .column{c - 1}"]
             style = reveal(node, ".value" if is_softmax else ".value, .output")
             writes = {f"{node} text": list(inside(run, c, j).values())}

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...engine import backpropagate
 from ...teaching.arithmetic import MAX_TERMS, digits_to_show, equals, slots, sum_of_products, worked
 from ...teaching.notation import worked_op
 from ...teaching.slopes import slopes, worked_slope
-from ...value import dense, more_ops
+from ...value import more_ops
 from .. import terms
 from ..page.page import KEYS, Body, Line, define
 from .loss_words import LossWords
 from .run import Column, Run
+from .written import Written
 
 ROUNDING = 1e-5  # the relative error that float32 can explain
 
@@ -34,18 +34,23 @@ def standardized(before: Column, column: Column, j: int) -> Body:
     return [Line(formula, arithmetic), define(terms.STANDARDIZE)]
 
 
-def neuron(before: Column, column: Column, j: int) -> Body:
+def neuron(run: Run, c: int, j: int) -> Body:
     """Its weighted sum, and its output, unless that has to wait for a softmax of all the sums."""
+    before, column = run.columns[c - 1], run.columns[c]
     bias = [] if column.biases is None else [column.biases[j]]
     arithmetic = sum_of_products(column.weights[j], before.outputs, column.sums[j], bias)
-    lines = [Line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
+    lines: Body = [Line("z = Σ weight × input + b" if bias else "z = Σ weight × input", arithmetic)]
     function, output = column.activation, column.outputs[j]
-    if column.layer.activation != "softmax":
-        arithmetic = equals(output)
-        if _is_one_op(column):
-            arithmetic = worked_op(column.output, [column.sums[j]], output)
+    if _is_own(column):
+        lines += [
+            *Written(run, column, column.output).forward(),
+            Line(column.names[j], equals(output)),
+        ]
+    elif column.layer.activation != "softmax":
+        op, arithmetic = more_ops.identity, equals(output)
+        if column.output is not column.z:
+            op, arithmetic = column.output.op, worked_op(column.output, [column.sums[j]], output)
         lines.append(Line(f"{column.names[j]} = {function}(z)", arithmetic))
-        op = more_ops.identity if column.output is column.z else column.output.op
         lines += map(Line, terms.definitions(op))
     return [*lines, define(terms.ACTIVATION.format(function))]
 
@@ -68,26 +73,21 @@ def delta(run: Run, c: int, j: int) -> Body:
     """A neuron's δ: what comes back to its output, times the slope of its activation."""
     column = run.columns[c]
     name, result, back = column.names[j], column.deltas[j], run.gradient(column.output)
-    if column is run.columns[-1] and column.output not in run.gradients:
-        loss = LossWords(run)
-        return [Line(terms.CANCELLING[loss.kind]), loss.slope("δ", j, result)]
-    first = _comes_back(run, c, j, back[j])
+    if column is run.columns[-1] and (loss := LossWords(run)).written.start is not column.output:
+        return [Line(terms.CANCELLING[loss.kind]), *loss.slope("δ", j, result)]
+    lines = _comes_back(run, c, j, back[j])
+    if _is_own(column):
+        return lines + Written(run, column, column.output).backward("δ", result)
     if column.layer.activation == "softmax":  # each sum moves all the outputs
         mean = back @ column.outputs
         arithmetic = worked("«0» × («1» − «2»)", None, [column.outputs[j], back[j], mean], result)
         return [
-            first,
+            *lines,
             Line("m = Σ output × ∂loss/∂output", sum_of_products(column.outputs, back, mean)),
             Line(f"δ = {name} × (∂loss/∂{name} − m)", arithmetic),
         ]
     slope, origin = _slope(column, j)
-    if callable(column.layer.activation) and not _agree(back[j] * slope, result):
-        return [first, Line("This activation mixes the neurons. Its rule gives δ", equals(result))]
-    lines: Body = [
-        first,
-        origin,
-        Line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result)),
-    ]
+    lines += [origin, Line(f"δ = ∂loss/∂{name} × slope", sum_of_products(back[j], slope, result))]
     if slope == 0:
         lines.append(Line("Where the activation is flat, no gradient gets through."))
     return lines
@@ -96,7 +96,7 @@ def delta(run: Run, c: int, j: int) -> Body:
 def weight_gradient(before: Column, column: Column, j: int, i: int) -> Body:
     delta, x, result = column.deltas[j], before.outputs[i], column.gradients[j, i]
     formula, rest = f"∂loss/∂weight = δ of {column.names[j]} × {before.names[i]}", []
-    if not _agree(delta * x, result):
+    if not np.isclose(delta * x, result, rtol=ROUNDING, atol=0, equal_nan=True):
         formula, rest = f"{formula} + the share of its other uses", [result - delta * x]
     return [Line(formula, sum_of_products(delta, x, result, rest)), define(terms.GRADIENT)]
 
@@ -137,34 +137,33 @@ def verdict(old: float, new: float) -> Body:
     ]
 
 
-def _comes_back(run: Run, c: int, j: int, result: float) -> Line:
+def _comes_back(run: Run, c: int, j: int, result: float) -> Body:
     name = f"∂loss/∂{run.columns[c].names[j]}"
     if c + 1 == len(run.columns):
         return LossWords(run).slope(name, j, result)
     after = run.columns[c + 1]
     if after.z is None:
-        return Line(f"{name} = ∂loss/∂{after.names[j]} / std", equals(result))
+        return [Line(f"{name} = ∂loss/∂{after.names[j]} / std", equals(result))]
     arithmetic = sum_of_products(after.weights[:, j], after.deltas, result)
-    return Line(f"{name} = Σ weight × next δ", arithmetic)
+    return [Line(f"{name} = Σ weight × next δ", arithmetic)]
 
 
 def _slope(column: Column, j: int) -> tuple[float, Line]:
     """The slope of a neuron's activation, and the line that says where it comes from."""
-    a, z = column.output, column.z
-    passed_back = backpropagate(a, np.ones(a.shape, a.dtype)).get(z, np.zeros(z.shape))
-    slope = np.ravel(dense(passed_back))[j]
-    words, arithmetic = f"slope of {column.activation}", equals(slope)
-    if _is_one_op(column):
-        formula = slopes(a, {a: column.names[j], z: "z"})[0].formula
-        words += f" = {formula}" if formula else ""
-        arithmetic = worked_slope(a, 0, slope, (0, j)[-a.ndim :])
-    return slope, Line(words, arithmetic)
+    a, z, words = column.output, column.z, f"slope of {column.activation}"
+    if a is z:  # the identity
+        return 1, Line(words, equals(1))
+    ((_, passed_back),) = a.shares(np.ones_like(a.result))
+    slope, formula = passed_back.flat[j], slopes(a, {a: column.names[j], z: "z"})[0].formula
+    words += f" = {formula}" if formula else ""
+    return slope, Line(words, worked_slope(a, 0, slope, (0, j)[-a.ndim :]))
 
 
-def _agree(a: float, b: float) -> bool:
-    return bool(np.isclose(a, b, rtol=ROUNDING, atol=0, equal_nan=True))
-
-
-def _is_one_op(column: Column) -> bool:
-    inputs = column.output.inputs
-    return len(inputs) == 1 and inputs[0] is column.z
+def _is_own(column: Column) -> bool:
+    """Whether the activation is a function of the user's that does something."""
+    function = column.layer.activation
+    return (
+        callable(function)
+        and function is not terms.STEP_FROM_ZERO
+        and column.output is not column.z
+    )
