@@ -392,11 +392,12 @@ def arrangement(diagram):
     return sorted(places, key=lambda name: (round(places[name][0]), -places[name][1]))
 
 
+@pytest.mark.parametrize("formulas", [True, False])
 @pytest.mark.parametrize("make", [one_neuron, classifier])
-def test_after_backward_the_key_has_each_answer_where_the_sheet_has_its_box(make):
+def test_after_backward_the_key_has_each_answer_where_the_sheet_has_its_box(make, formulas):
     loss = make()
-    sheet = draw(loss, blank=True, title="Name:")
+    sheet = draw(loss, blank=True, formulas=formulas, title="Name:")
     loss.backward()
-    key = draw(loss, title="Key")
+    key = draw(loss, formulas=formulas, title="Key")
     answers = re.findall('class="(?:value|gradient)".*>.*\\d\\)?<', key._repr_svg_())
     assert len(answers) == count_boxes(sheet) and arrangement(key) == arrangement(sheet)

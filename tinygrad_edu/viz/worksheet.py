@@ -12,6 +12,7 @@ from ..teaching.slopes import local_derivatives
 from ..value import Array, Value, ancestry, dense, set_recording
 from .graph.view import numbers_seen
 from .labels import MAX_LABEL, text
+from .terms import FOR_SLOPES
 
 KEY_DIGITS = 3, 4  # to which a picture may round an answer
 MANY_DIGITS = (
@@ -44,10 +45,10 @@ def check_written(formulas: Iterable[str]) -> None:
             )
 
 
-def formula_lines(formulas: list[str], role: str) -> list[str]:
+def formula_lines(formulas: list[str], role: str, with_slopes: bool) -> list[str]:
     """Each formula once, with as many on a line as fit."""
     check_written(formulas)
-    kept = dict.fromkeys(formulas)
+    kept = dict.fromkeys(x if with_slopes else x.partition(FOR_SLOPES)[0] for x in formulas)
     return [text(line, role) for line in LINE.findall("; ".join(kept))]
 
 

@@ -46,6 +46,7 @@ def draw_network(
     max_neurons: int = 10,
     max_layers: int = 5,
     blank: bool = False,
+    formulas: bool = True,
     title: str = "",
 ) -> Diagram:
     """Draw a network or a Perceptron, and for one sample `x` what each neuron outputs.
@@ -57,7 +58,8 @@ def draw_network(
     left out. Small layers have their numbers written on the connections. `title` goes above it.
 
     `blank=True` makes a worksheet, with the formulas and an empty box for each number that is to
-    be computed. Its key is the same call without `blank`.
+    be computed. Its key is the same call without `blank`. With `formulas=False` it is an exam,
+    which defines the forward pass and the loss, and gives no derivative.
     """
     run = Run(model, x, target, loss)
     layout, instructions = Layout(run, max_neurons, max_layers, blank), []
@@ -66,7 +68,7 @@ def draw_network(
             raise TypeError("Expected a sample for a worksheet, got no x. Pass one row of X.")
         check_complete(layout.notice)
         run.given_digits = digits_to_give(run.columns[-1].output if target is None else run.loss)
-        instructions = _instructions(run, Layout(run, 1, max_layers))
+        instructions = _instructions(run, Layout(run, 1, max_layers), formulas)
     picture = Picture(run, layout, "worksheet" if blank else "still", title)
     picture.diagram.finish([*picture.legend, *instructions], layout.notice)
     if blank:
@@ -74,15 +76,16 @@ def draw_network(
     return picture.diagram
 
 
-def _instructions(run: Run, one_per_layer: Layout) -> list[str]:
+def _instructions(run: Run, one_per_layer: Layout, formulas: bool) -> list[str]:
     """The formulas on the walkthrough's slides, without their numbers."""
     task = f"Fill in the boxes, to {run.digits} significant digits. {ROUNDING}"
     alike = "The formulas are for one neuron of each layer, and the others go alike."
     lines, slides = [text(task, "name"), text(alike)], first_pass(run, one_per_layer)
     for phase, role in ("Forward", "plain"), ("Backward", "rule"):
-        body = [x for slide in slides if slide.phase == phase for x in slide.body]
-        found = [x.formula for x in body if isinstance(x, Line) and "=" in x.formula]
-        lines += formula_lines(found, role)
+        if formulas or phase == "Forward":
+            body = [x for slide in slides if slide.phase == phase for x in slide.body]
+            found = [x.formula for x in body if isinstance(x, Line) and "=" in x.formula]
+            lines += formula_lines(found, role, formulas)
     return lines
 
 
