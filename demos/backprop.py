@@ -3,8 +3,6 @@
 import math
 from pathlib import Path
 
-import numpy as np
-
 from tinygrad_edu import MLP, SGD, Value, explain, gradcheck, losses
 from tinygrad_edu.viz import draw, draw_network, walkthrough, walkthrough_network
 
@@ -62,15 +60,5 @@ for name, neuron in zip(["h1", "h2", "y1", "y2"], hidden.neurons + last.neurons,
     row = delta, *neuron.weight.grad, *neuron.weight.data
     print(f"  {name:6}", *(f"{number:12.9f}" for number in row))
 print(f"  loss after:  {losses.mse(model(sample), target):.9f}, with the biases moved too")
-
-print("\nFor a class: each student gets a worksheet with round weights of their own, and its key.")
-for seed, student in enumerate(["Student 1", "Student 2"]):  # put your class's names here
-    rng = np.random.default_rng(seed)
-    model = MLP([2, 2, 1], activation="sigmoid", output="sigmoid")
-    for p in model.parameters():
-        p.data = rng.choice([-1.5, -1, -0.5, 0.5, 1, 1.5], p.shape)
-    draw_network(model, [1, 2], 1, title=student, blank=True).save(out / f"{student}.pdf")
-    draw_network(model, [1, 2], 1, title=f"Key for {student}").save(out / f"{student} key.pdf")
-    print(f"  {student} should find the loss {losses.binary_cross_entropy(model([1, 2]), [1]):.4g}")
 
 print(f"\nPictures are in {out.resolve()}:", ", ".join(sorted(file.name for file in out.iterdir())))

@@ -2,10 +2,8 @@ from printed import numbers
 
 
 def test_backprop(run):
-    text = run("backprop", 10)
+    text = run("backprop", 6)
     assert "answers.pdf" in text and "worksheet.pdf" in text
-    assert "Student 2.pdf" in text and "Student 2 key.pdf" in text
-    assert len(set(numbers("should find the loss #", text))) == 2
     assert numbers("by .*: +#", text) == [-0.16527] * 3
     assert numbers("loss before: #", text) == [0.298371109]
     rows = " ".join(text.split())
