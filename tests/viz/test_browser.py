@@ -3,6 +3,10 @@
 import itertools
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -285,7 +289,8 @@ def test_no_tooltip_is_a_name_from_the_program(page, visit):
         visit(steps)
         page.keyboard.press("End")
         tooltips = page.locator("svg title").all_text_contents()
-        assert len(tooltips) > 5 and not re.search("[a-z_>]", "".join(tooltips))
+        assert not re.search("[a-z_>]", "".join(tooltips))
+    assert len(tooltips) == 8  # the network's weights
 
 
 @pytest.mark.parametrize("kind", ["small graph", "small network"])
@@ -548,3 +553,58 @@ def test_a_front_end_that_takes_the_frame_out_shows_what_to_do(page):
     assert page.inner_text("body").strip() == ""
     page.evaluate("document.querySelector('iframe').remove()")
     assert "trust the notebook" in page.inner_text("body")
+
+
+PAPERS = {"A4": (21, 29.7), "Letter": (21.59, 27.94)}  # cm
+
+
+def printed(page, file, paper):
+    """Print a file, and return the letters of each page that stand clear of its edges."""
+    # Playwright gives Firefox a size in inches, which Firefox takes for centimetres.
+    unit = "in" if page.context.browser.browser_type.name == "firefox" else "cm"
+    width, height = (f"{length}{unit}" for length in PAPERS[paper])
+    pdf = file.with_suffix(".pdf")
+    page.goto(file.as_uri())
+    page.pdf(path=pdf, width=width, height=height, prefer_css_page_size=True)
+    found = subprocess.run(["pdftotext", "-bbox", pdf, "-"], capture_output=True, check=True)
+    pages = []
+    for sheet in ElementTree.fromstring(found.stdout).iterfind(".//{*}page"):
+        size = np.array([sheet.get("width"), sheet.get("height")], float)
+        assert size == pytest.approx(np.array(PAPERS[paper][::-1]) / 2.54 * 72, abs=2)
+        letters = []
+        for word in sheet:
+            box = np.array([word.get(x) for x in ("xMin", "yMin", "xMax", "yMax")], float)
+            if min(*box[:2], *(size - box[2:])) > 26:  # points, for a margin of 1 cm
+                letters += word.text
+        pages.append(sorted(letters))
+    return pages
+
+
+def letters_of(markup):
+    """Those of each SVG in a file."""
+    drawn = map(ElementTree.fromstring, re.findall("(?s)<svg.*?</svg>", markup))
+    return [sorted("".join("".join(svg.itertext()).split())) for svg in drawn]
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_any_diagram_prints_whole_on_one_page(page, tmp_path, paper):
+    model = MLP([2, 3, 3], output="softmax", seed=0)
+    for diagram in [
+        draw_network(model, [1, 2], 1, blank=True, title="Name:"),
+        draw(losses.cross_entropy(model([1, 2]), 1), blank=True),
+        draw_network(MLP([10, 1], seed=0)),  # tall
+        draw(chain(3)),  # wide
+        draw(Value(1)),
+    ]:
+        file = diagram.save(tmp_path / "diagram.svg")
+        assert printed(page, file, paper) == letters_of(file.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_class_of_30_prints_on_30_pages_with_nothing_cut_off(page, tmp_path, paper):
+    script, names = Path(__file__).parents[2] / "teachers/worksheets.py", tmp_path / "names.txt"
+    names.write_text("".join(f"Student {i + 1}\n" for i in range(30)))
+    subprocess.run([sys.executable, script, names, tmp_path], check=True)
+    for file in tmp_path / "sheets.html", tmp_path / "keys.html":
+        pages = printed(page, file, paper)
+        assert len(pages) == 30 and pages == letters_of(file.read_text("utf-8"))

@@ -217,3 +217,9 @@ def test_a_perceptron_is_drawn_with_its_own_convention():
     unit = Perceptron(fires_at_zero=True).fit(*datasets.gate("or"))
     shown = dict(parts(draw_network(unit, [0, 1]), "node"))
     assert (shown["n1_0"], shown["under1_0"]) == (["1"], ["y1, b = -0.1"])
+
+
+def test_an_svg_has_no_empty_title_and_keeps_its_print_style_out_of_a_notebook(tmp_path):
+    for diagram in draw(xor_loss()[1]), draw_network(MLP([2, 2, 1]), [1, 0], 1, blank=True):
+        saved = diagram.save(tmp_path / "picture.svg").read_text("utf-8")
+        assert "<title" not in saved and "@page" in saved and "@page" not in diagram._repr_svg_()

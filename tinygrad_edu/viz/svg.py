@@ -13,6 +13,12 @@ from .labels import BOLD, COLORS, FONT_SIZE, INK, TEXT, width
 
 # What Graphviz draws for such a cell. Its colour is its number, and all but transparent.
 EMPTY_CELL = re.compile(r'<polygon fill="#(\w+)" fill-opacity="0.0039\d*" .*?points="(.*?)"/>')
+# A browser prints the file whole, on a page that lies on its side. This style stands before the
+# <svg>, and so stays out of a notebook or a page that takes the picture in.
+ON_ONE_PAGE = (
+    '<?xml-stylesheet type="text/css" href="data:text/css,@page{size:landscape;margin:1cm}'
+    '@media%20print{svg{max-width:100%25;max-height:100%25}}"?>\n'
+)
 _lock = threading.Lock()  # Graphviz keeps global state, and aborts Python if two threads share it
 
 
@@ -40,4 +46,5 @@ def to_svg(source: str, font: str) -> str:
     with _lock, contextlib.closing(pygraphviz.AGraph(string=TEXT.sub(take_out, source))) as graph:
         svg = graph.draw(format="svg", prog="dot").decode()
     # A browser would show Graphviz's names for the parts, such as w1_0_0, as their tooltips.
-    return EMPTY_CELL.sub(put_in, re.sub("<title>[^<]*", "<title>", svg))
+    svg = re.sub("<title>.*</title>", "", svg)
+    return EMPTY_CELL.sub(put_in, svg.replace("<svg", ON_ONE_PAGE + "<svg"))

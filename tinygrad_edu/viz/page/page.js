@@ -100,6 +100,8 @@ for (const part of all(".link")) {
   if (part.matches(".tag, [id^=under]")) continue;
   Object.assign(part, { tabIndex: 0, role: "button", ariaLabel: slides[found[0]].title });
 }
+// The slides write a connection's tooltip.
+for (const edge of all(".network .edge.link")) edge.insertAdjacentHTML("afterbegin", "<title/>");
 for (const path of all(".edge path")) path.after(path.cloneNode()); // a wide target, unseen
 for (const cell of all("[data-uses]")) cell.onclick = cell.onfocus = () => choose(cell);
 for (const button of all("#phases button")) {
