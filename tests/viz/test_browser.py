@@ -238,6 +238,46 @@ def test_the_keyboard_reaches_each_neuron_and_weight(page, visit):
     assert len(parts) == 13 and {part.get_attribute("id") for part in parts} <= set(stops)
 
 
+def test_space_chooses_a_part_that_the_keyboard_reached_and_steps_on_after_a_click(page, visit):
+    visit(walkthrough_network(*worked_example()))
+    for part, title in ("e1_1_0", "The weight from x1 to h2"), ("n2_1", "y2: new"):
+        tab_to(page, part)
+        page.keyboard.press("Space")
+        assert page.inner_text("li:visible h2").startswith(title)
+    page.click("#w1_0_0")
+    page.click("#n1_0")
+    before = int(page.input_value("#slider"))
+    page.keyboard.press("Space")
+    assert int(page.input_value("#slider")) == before + 1
+
+
+def test_the_up_and_down_keys_scroll_a_long_slide(browser, tmp_path):
+    size = {"width": 512, "height": 384}  # 1024 × 768, at a zoom of 200 %
+    with browser.new_page(viewport=size, device_scale_factor=2, reduced_motion="reduce") as page:
+        page.goto(PAGES["large network"]().save(tmp_path / "steps.html").as_uri() + "#step-2")
+        places = []
+        for key in "ArrowDown", "ArrowUp":
+            page.keyboard.press(key)
+            places.append(page.locator("#steps").evaluate("x => x.scrollTop"))
+        assert places == pytest.approx([60, 0], abs=1) and page.input_value("#slider") == "1"
+
+
+def test_each_part_has_a_name_of_its_own_and_no_title_is_empty(page, visit):
+    def names(steps):
+        visit(steps)
+        assert all(page.locator("svg title").all_text_contents())
+        found = page.locator("svg [role=button]").evaluate_all("all => all.map((x) => x.ariaLabel)")
+        assert all(found) and len(set(found)) == len(found) > 5
+        return set(found)
+
+    x = Value(3, "x")
+    assert {"Input x", "Input w", "Input 2"} < names(walkthrough(x * x * 2 + 2 * Value(1, "w")))
+    model = Sequential(Standardize([[0, 0], [2, 4]]), MLP([2, 2, 1], seed=0))
+    model.layers[1].layers[0].weight.requires_grad = False
+    row = pd.Series({"hours": 1, "km": 1})
+    assert {"Input 1, x1", "Input 1, x2"} < names(walkthrough_network(model, row, 1))
+
+
 def test_the_focus_stays_on_a_button_at_the_last_step_and_the_first(page, visit):
     visit(example())
     tab_to(page, "next")
@@ -373,7 +413,7 @@ def test_in_a_notebook_shift_enter_says_how_to_leave(page):
     frame.locator("h1").click()
     assert frame.locator("#leave").is_hidden()
     page.keyboard.press("Shift+Enter")
-    assert "press Tab or click outside" in frame.locator("#leave:visible").inner_text()
+    assert "Click the cell that you want to run" in frame.locator("#leave:visible").inner_text()
     expect(frame.locator("#leave")).to_be_in_viewport(ratio=0.9)
     page.keyboard.press("Tab")
     expect(page.locator("#cell")).to_be_focused()

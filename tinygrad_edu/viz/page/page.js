@@ -1,6 +1,6 @@
 // Steps through the slides. What each of them shows and lights up is decided in Python.
 
-// The pixels across and down by which Shift and these keys move the picture
+// The pixels across and down by which these keys move a long slide, or with Shift the picture
 const PAN = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -85,20 +85,24 @@ function goToAddress() {
   go((parseInt(location.hash.replace("#step-", "")) || 1) - 1);
 }
 
+const names = {}; // how many parts have each
 mark("link", all(slides.flatMap((slide) => slide.about)));
 for (const part of all(".link")) {
   const found = slides.flatMap((slide, i) => (part.matches(slide.about) ? [i] : []));
   part.onclick = () => go(found.find((i) => i > position) ?? found[0]);
-  part.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.shiftKey) part.onclick();
-  };
   part.onkeyup = (event) => {
     // Left to itself, Firefox scrolls to the wrong place for a part of an SVG.
     if (event.key === "Tab") aim(picture, part, all(".lit"), showAll);
   };
-  // What is written on a connection or under a neuron needs no stop of its own.
-  if (part.matches(".tag, [id^=under]")) continue;
-  Object.assign(part, { tabIndex: 0, role: "button", ariaLabel: slides[found[0]].title });
+  // What is written on a connection, under a neuron or beside an input needs no stop of its own.
+  if (part.matches(".tag, [id^=under], [id^=input]")) continue;
+  // The inputs share the first slide, so they go by what is written in and under them.
+  const texts = all(`#${part.id} .name, #under${part.id.slice(1)} text`);
+  const words = texts.map((text) => text.textContent).join(", ");
+  const name = found[0] ? slides[found[0]].title : `Input ${words}`;
+  const count = (names[name] = (names[name] ?? 0) + 1);
+  const ariaLabel = count > 1 ? `${name} (${count})` : name;
+  Object.assign(part, { tabIndex: 0, role: "button", ariaLabel });
 }
 // The slides write a connection's tooltip.
 for (const edge of all(".network .edge.link")) edge.insertAdjacentHTML("afterbegin", "<title/>");
@@ -116,8 +120,8 @@ byId("zoom").onclick = () => {
   showAll = !showAll && byId("zoom").ariaDisabled === "false";
   arrange();
 };
-// A button that was clicked gives up the focus, or Space would press it again.
-onclick = (event) => event.detail && event.target.closest("button")?.blur();
+// A button or a part that was clicked gives up the focus, or Space would press it again.
+onclick = (event) => event.detail && event.target.closest("button, .link")?.blur();
 leave.onblur = () => (leave.hidden = true);
 onkeydown = (event) => {
   // A notebook cannot hear the keys that are pressed in its frame.
@@ -127,9 +131,14 @@ onkeydown = (event) => {
   }
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   if (event.key === " " && event.target.matches("button")) return;
-  if (event.key in PAN && event.shiftKey) {
+  if (["Enter", " "].includes(event.key) && !event.shiftKey && event.target.matches(".link")) {
     event.preventDefault();
-    return picture.scrollBy(...PAN[event.key]);
+    return event.target.onclick();
+  }
+  const scrollsSlide = PAN[event.key]?.[1] && panel.scrollHeight > panel.clientHeight;
+  if (event.key in PAN && (event.shiftKey || scrollsSlide)) {
+    event.preventDefault();
+    return (event.shiftKey ? picture : panel).scrollBy(...PAN[event.key]);
   }
   const [back, next] = [position - 1, position + 1];
   const keys = { ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next };

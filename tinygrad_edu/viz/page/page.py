@@ -14,7 +14,10 @@ from ..diagram import Diagram, checked_path
 from ..labels import printable, width
 
 HIDE_ANSWERS = "#picture :is(.value, .output, .gradient, .delta, .rule) { visibility: hidden }"
-KEYS = "Keys: ← → to step, Tab and Enter to choose a part, Shift and an arrow to move the picture."
+KEYS = (
+    "Keys: ← → to step, ↑ ↓ to scroll a long step, Tab and Enter to choose a part, "
+    "Shift and an arrow to move the picture."
+)
 
 
 @dataclass
