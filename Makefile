@@ -15,7 +15,7 @@ notebook: $(VENV)/has-notebook
 test: $(VENV)/has-test
 	$(RUN) -m pytest -q -n auto
 
-# Needs chromium, and firefox-esr or firefox, on PATH.
+# Needs chromium, pdftotext, and firefox-esr or firefox, on PATH.
 test-browser: $(VENV)/has-test $(VENV)/has-ci $(VENV)/has-notebook
 	$(RUN) -m pytest -q -m browser
 
