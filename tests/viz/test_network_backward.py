@@ -239,6 +239,20 @@ def test_slips(slip, message):
         slip()
 
 
+def test_a_penalty_in_the_new_loss_is_that_of_the_new_weights():
+    model, x, target = worked_example()
+
+    def loss(y, t):
+        return losses.mse(y, t) + sum((w**2).sum() for w in model.parameters())
+
+    page = walkthrough_network(model, x, target, loss=loss, lr=0.1)
+    loss(model([x]), [target]).backward()
+    for p in model.parameters():
+        p.data -= 0.1 * p.grad
+    assert f"loss now ≈ {loss(model([x]), [target]):.4g}" in list(slides(page))[-1]
+    assert check_arithmetic(page)
+
+
 def test_the_last_steps_work_out_the_new_loss():
     page = walkthrough_network(*worked_example(), loss=losses.mse, lr=0.5)
     *_, neuron, last = slides(page)
