@@ -12,6 +12,7 @@ from tinygrad_edu import MLP, Dropout, Sequential, Value, diagnose, fit, grad, n
 from tinygrad_edu.data.outputs import in_evaluation
 from tinygrad_edu.nn import evaluating
 from tinygrad_edu.value import recording
+from tinygrad_edu.viz import draw_network
 
 SWITCHES = [x for x in vars(recording).values() if isinstance(x, contextvars.ContextVar)]
 X, Y = [[0, 1], [1, 0]], [0, 1]
@@ -67,6 +68,7 @@ def test_a_block_puts_its_switches_back(block):
         lambda: model().predict(X),
         lambda: fit(model(), X, Y, epochs=1, validation=(X, Y), loss=lambda p, t: abs(p - t).sum()),
         lambda: diagnose(model(), X, Y),
+        lambda: draw_network(model(), X[0], 1),
         lambda: grad(lambda x: x * x)(2.0),
         lambda: to_code(lambda x: x * x, Value(2.0)),
     ],
