@@ -330,6 +330,39 @@ def test_a_breakpoint_stops_once_and_a_pause_there_is_no_endless_loop():
     assert done.stdout.count("(Pdb)") == 2 and "All 13 stages pass" in done.stdout
 
 
+WAITS = """
+import pdb, sys
+from pdb import set_trace
+from tinygrad_edu import check_engine
+from tinygrad_edu.engine import Node
+
+class Mine(Node):
+    def __pow__(self, n):
+        if not self.data.any():
+            {}
+        return super().__pow__(n)
+
+print(check_engine(Mine))
+print("Left unread:", sys.stdin.read().count("continue"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "prompt"),
+    [
+        ("input('press Enter')", "press Enter"),
+        ("print('press Enter'); sys.stdin.readline()", "press Enter"),
+        ("set_trace()", "(Pdb)"),
+        ("pdb.Pdb().set_trace()", "(Pdb)"),
+    ],
+)
+def test_the_check_waits_only_at_the_prompt_that_it_shows(line, prompt):
+    command = [sys.executable, "-c", WAITS.format(line)]
+    shown = subprocess.run(command, input="continue\n" * 99, capture_output=True, text=True).stdout
+    assert shown.count(prompt) == 1 and "Left unread: 98" in shown
+    assert "All 13 stages pass" in shown
+
+
 def test_quitting_the_debugger_ends_the_check():
     class Quits(Node):
         def backward(self):

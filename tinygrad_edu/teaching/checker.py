@@ -60,7 +60,10 @@ BY_CHANCE = (
     "take its turn after every node that used it. Each rule must stay paired with its input, and "
     "be stored in the result, not in self. And backward() must remember no earlier call."
 )
-ENDLESS = "Likely bug: an endless loop, or a very slow one. Each round must bring its end nearer."
+ENDLESS = (
+    "Likely bug: an endless loop, a very slow one, or an input() that waited. Each round of a loop "
+    "must bring its end nearer."
+)
 
 
 @dataclass
@@ -122,10 +125,15 @@ def check_engine(cls: type) -> Report:
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """No print() shows. So no breakpoint() may stop either, as nobody would see its prompt."""
+    """No print() shows. So no debugger and no input() may wait, as nobody would see a prompt."""
     from unittest.mock import patch  # here, as it is slow to import
 
-    with redirect_stdout(io.StringIO()), patch("pdb.set_trace"):
+    with (
+        redirect_stdout(io.StringIO()),
+        patch("bdb.Bdb.set_trace"),  # where pdb and ipdb stop, however they were imported
+        patch("builtins.input", return_value=""),  # as if Enter were pressed
+        patch("sys.stdin", io.StringIO()),
+    ):
         yield
 
 
