@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from homework_answers import ANSWERS, GUIDE, HOMEWORK, numbered, skeleton_after
+from homework_answers import ANSWERS, GUIDE, HOMEWORK, numbered, skeleton_after, source_after
 
 from tinygrad_edu import check_engine
 from tinygrad_edu.teaching.stages import STAGES
@@ -39,6 +39,52 @@ def test_the_guide_and_the_answers_name_the_stages_of_the_report():
 def test_each_answer_passes_its_stage_and_leaves_the_next_to_do(stage):
     report = check_engine(skeleton_after(stage)["MyValue"])
     assert report.failed == (STAGES[stage].name if stage < len(ANSWERS) else None), report
+
+
+def report_on_a_slip(stages, right, wrong):
+    """The answer after so many stages, with a slip in the last place that has the right code."""
+    before, found, after = source_after(stages).rpartition(right)
+    assert found
+    names = {"__name__": "my_engine"}
+    exec(compile(before + wrong + after, "my_engine.py", "exec"), names)
+    return check_engine(names["MyValue"])
+
+
+@pytest.mark.parametrize(
+    ("stages", "right", "wrong"),
+    [
+        (8, "reversed(nodes)", "nodes.reverse()"),
+        (5, "[], set()", "[], {}"),
+        (9, "sorted(found, key", "found.sort(key"),
+        (7, "np.tanh(self.data)", "np.tan_h(self.data)"),
+        (10, "np.ones(", "ones("),
+    ],
+)
+def test_an_error_that_no_hint_fits_gets_its_traceback_alone(stages, right, wrong):
+    program, fault = report_on_a_slip(stages, right, wrong).finding.split("\n\n")
+    assert "L = " in program and fault.startswith("That raised") and "at my_engine.py" in fault
+
+
+@pytest.mark.parametrize(
+    ("stage", "right", "wrong"),
+    [
+        (1, "self.data + other.data", "self + other"),
+        (1, "self.data * other.data", "self.data * other"),
+        (2, "lambda g: g * other.data", "other.data"),
+        (2, "(lambda g: g, lambda g: g)", "(1, 1)"),
+        (2, "g * other.data", "g * other"),
+        (6, "other = as_node(other)", "pass"),
+        (6, "return self + other", "return other + self"),
+        (7, "MyValue(y, (self,)", "MyValue(y, (self)"),
+        (7, "y**2),)", "y**2))"),
+        (7, "self.data**n", "self.data**n.data"),
+        (11, "share.sum(0)", "share.sum(2)"),
+        (12, "other.data.T", "other.data"),
+    ],
+)
+def test_an_error_gets_the_hint_of_its_stage_where_that_fits(stage, right, wrong):
+    finding = " ".join(report_on_a_slip(stage, right, wrong).finding.split())
+    assert finding.endswith(f"This stage needs {STAGES[stage - 1].needs}")
 
 
 @pytest.mark.parametrize(("stage", "heading"), list(enumerate(SECTIONS, 1)))

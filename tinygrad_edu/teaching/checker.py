@@ -21,7 +21,7 @@ from ..engine import Node
 from .clock import Clock, OutOfTime
 from .stages import LEAVES, STAGES, TANH_AND_POWERS_OF_ARRAYS, TRAIN_XOR, Stage
 
-Fault = tuple[str, str]  # what went wrong, and a hint
+Fault = tuple[str, str]  # what went wrong, and a hint, which may be empty
 
 SECONDS = 18  # for all stages together
 SECONDS_OF_REPEATS = 0.1  # for each program. A slow engine is repeated less often, and not failed.
@@ -130,7 +130,7 @@ def muted() -> Iterator[None]:
 
     with (
         redirect_stdout(io.StringIO()),
-        patch("bdb.Bdb.set_trace"),  # where pdb and ipdb stop, however they were imported
+        patch("pdb.Pdb.set_trace"),  # what breakpoint() and set_trace() come to, however imported
         patch("builtins.input", return_value=""),  # as if Enter were pressed
         patch("sys.stdin", io.StringIO()),
     ):
@@ -151,7 +151,7 @@ def examine(cls: type, stage: Stage, clock: Clock, deadline: float, passed: list
         if fault:
             what, hint = fault
             listing = indent(with_leaves(program, cls.__name__), "    ")
-            return f"{listing}\n\n{what}\n\n{fill(hint, 88)}"
+            return f"{listing}\n\n{what}\n\n{fill(hint, 88)}".rstrip()
     return ""
 
 
@@ -171,7 +171,7 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
             raise
         except (Exception, SystemExit) as error:
             has_leaves = all(name in got for name in leaves_of(program))
-            hint = f"This stage needs {stage.needs}" if has_leaves else NO_LEAF
+            hint = hint_for(error, stage) if has_leaves else NO_LEAF
             fault = f"That raised {type(error).__name__}: {error}{place(error)}", hint
         if fault and "backward" in program and not getattr(got.get("a"), "requires_grad", True):
             return fault[0], LEAVES_ARE_CONSTANTS
@@ -187,6 +187,17 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
     if fault and None in outcomes:
         return fault[0], BY_CHANCE
     return fault
+
+
+def hint_for(error: BaseException, stage: Stage) -> str:
+    """What the stage needs, if the error shows that this is lacking. Else no hint.
+
+    A slip in the code of a later stage, such as in the order of the nodes, breaks early ones too.
+    """
+    # An error at no line of the student's comes from a method that their class does not have.
+    if not place(error) or re.search(f"NotImplementedError|{stage.signs}", repr(error)):
+        return f"This stage needs {stage.needs}"
+    return ""
 
 
 def shuffle_memory(kept: list[bytes], rng: np.random.Generator) -> None:

@@ -77,11 +77,12 @@ STALE = (
 
 class Stage(NamedTuple):
     name: str
-    needs: str  # said when the engine raises an exception
+    needs: str  # said when a method is not written, or an exception has one of the `signs`
     programs: dict[str, str]  # each with the likely bug, said when a gradient is wrong
     ending: str = "\nL.backward()"  # what follows each of them
     seconds: float = 3  # at most, for all of them
     repeats: int = 40  # of each, after its first run
+    signs: str = "NotImplementedError"  # a regular expression for the exception's type and message
 
 
 STAGES = [
@@ -91,6 +92,7 @@ STAGES = [
         "self.data and other.data, and not with the nodes.",
         {"L = a + b": "", "L = a * b": "", "L = (b + a) * c": ""},
         ending="",
+        signs="RecursionError|unsupported operand|must be a string or a real number",
     ),
     Stage(
         "one op back",
@@ -104,6 +106,7 @@ STAGES = [
             "L = a * b": PRODUCT,
             "L = b * a": PRODUCT,
         },
+        signs="(int|float|float64|ndarray)' object is not callable",
     ),
     Stage(
         "a chain",
@@ -151,6 +154,7 @@ STAGES = [
             "L = (a + 3) * -4.5 * b": "with a plain number, + or * has a wrong rule, or forgets g.",
             "L = 4.5 * (-3 + a) * b": "__radd__ or __rmul__ does not record what + or * does.",
         },
+        signs="RecursionError|(int|float)' object has no attribute",
     ),
     Stage(
         "tanh and powers",
@@ -167,6 +171,7 @@ STAGES = [
             "L = a**3 * b": NO_G.format("**"),
             "L = a**3 + a**2": OVERWRITTEN.format("**"),
         },
+        signs="not iterable|(int|float)' object has no attribute",
     ),
     Stage(
         "a second pass",
@@ -194,6 +199,7 @@ STAGES = [
         },
         seconds=15,
         repeats=0,
+        signs="RecursionError",
     ),
     Stage(
         "arrays",
@@ -211,6 +217,7 @@ STAGES = [
                 "Write x.grad = x.grad + share, which makes a new array."
             ),
         },
+        signs="converted to Python scalars|shape",
     ),
     Stage(
         "broadcasting",
@@ -226,6 +233,7 @@ STAGES = [
                 "u is repeated in two places. Sum each share on its own, and then add it to grad."
             ),
         },
+        signs="shape|AxisError",
     ),
     Stage(
         "matrix products",
@@ -235,6 +243,7 @@ STAGES = [
             "L = ((A @ B) * S).sum()": f"the rule of @. {SHAPES}",
             "L = (S @ S + S @ S).sum()": OVERWRITTEN.format("@"),
         },
+        signs="shape|matmul",
     ),
     Stage(
         "XOR",
