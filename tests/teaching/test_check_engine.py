@@ -249,6 +249,19 @@ def test_an_engine_of_another_style_passes_the_stages_that_it_can_do(style, stag
     assert check_engine(engine(style + OPS)).passed == NAMES[:stages]
 
 
+@pytest.mark.parametrize("style", [LECTURE, RECURSION, TAPE], ids=["lecture", "recursion", "tape"])
+@pytest.mark.parametrize("inputs", ["(a.data, b.data)", "[a, b.data]", "a.data", "None", "a.op"])
+def test_a_right_engine_may_keep_anything_under_the_name_inputs(style, inputs, monkeypatch):
+    monkeypatch.setattr(checker, "STAGES", STAGES[:2])
+    keeps = f"""
+    def __mul__(a, b, multiply=__mul__):
+        out = multiply(a, b)
+        out.inputs = {inputs}
+        return out
+"""
+    assert check_engine(engine(style + OPS + keeps))
+
+
 RULE_ON_SELF = LECTURE.replace("out._backward = back", "self._backward = back")
 BY_ID = LECTURE.replace("reversed(order)", "sorted(order, key=id, reverse=True)")
 FIRST_VISIT = LECTURE.replace("order.append(node)", "").replace(

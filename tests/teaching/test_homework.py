@@ -87,6 +87,15 @@ def test_an_error_gets_the_hint_of_its_stage_where_that_fits(stage, right, wrong
     assert finding.endswith(f"This stage needs {STAGES[stage - 1].needs}")
 
 
+@pytest.mark.parametrize("stages", [1, 2, 12])
+@pytest.mark.parametrize(
+    "inputs", ["(self.data, other.data)", "(self, other.data)", "[float(self.data), other]"]
+)
+def test_numbers_in_place_of_the_inputs_fail_stage_1(stages, inputs):
+    report = report_on_a_slip(stages, "* other.data, (self, other)", f"* other.data, {inputs}")
+    assert report.failed == "forward" and "a .data too many" in report.finding
+
+
 @pytest.mark.parametrize(("stage", "heading"), list(enumerate(SECTIONS, 1)))
 def test_each_example_prints_what_it_says_from_its_stage_on(
     stage, heading, capsys, tmp_path, monkeypatch

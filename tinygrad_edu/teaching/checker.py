@@ -27,6 +27,7 @@ SECONDS = 18  # for all stages together
 SECONDS_OF_REPEATS = 0.1  # for each program. A slow engine is repeated less often, and not failed.
 SPARE_SIZES = [*range(200)] * 2  # in bytes
 TOLERANCE = 1e-4  # wide enough for an engine that computes in float32
+NUMBERS = int, float, list, np.number, np.ndarray
 
 # The folders of this package, of all installed packages and of Python's own: not a student's code.
 LIBRARIES = {Path(file).parents[1] for file in (__file__, np.__file__, re.__file__)}
@@ -35,6 +36,10 @@ NOT_A_NODE = "an operation does not return a new node, or a node lacks data or g
 NOT_A_NUMBER = (
     "data and grad hold plain numbers. Compute them from x.data, and not from x, and store what "
     "a function returns, not the function."
+)
+INPUTS_ARE_NODES = (
+    "Likely bug: a .data too many. The inputs are the nodes themselves, self and other. A number "
+    "does not remember where it came from, so no gradient could go back through it."
 )
 WRONG_RESULT = (
     "an operation computes the wrong result, or something changes the data of a node after it "
@@ -167,6 +172,8 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
         try:
             exec(source, got)
             fault = compare(expected, got, program, bug)
+            if stage.name == "forward" and has_lost_its_inputs(got["L"], program):
+                fault = "L.inputs holds a plain number.", INPUTS_ARE_NODES
         except BdbQuit:  # the student has typed quit at a breakpoint
             raise
         except (Exception, SystemExit) as error:
@@ -187,6 +194,17 @@ def try_often(cls: type, stage: Stage, program: str, bug: str) -> Fault | None:
     if fault and None in outcomes:
         return fault[0], BY_CHANCE
     return fault
+
+
+def has_lost_its_inputs(result: object, program: str) -> bool:
+    """Whether a node has numbers as its `inputs`, and no other way back to its leaves.
+
+    An engine of another design may keep numbers under that name. Its gradients show that.
+    """
+    inputs = getattr(result, "inputs", None)
+    if isinstance(inputs, (tuple, list)) and any(isinstance(x, NUMBERS) for x in inputs):
+        return bool(try_often(type(result), STAGES[1], f"{program}\nL.backward()", ""))
+    return False
 
 
 def hint_for(error: BaseException, stage: Stage) -> str:
@@ -232,7 +250,7 @@ def compare(expected: dict[str, Any], got: dict[str, Any], program: str, bug: st
         if not hasattr(got[name], "grad"):
             return f"{name} is of type {type(got[name]).__name__}.", f"Likely bug: {NOT_A_NODE}"
         right, theirs = getattr(expected[name], field), getattr(got[name], field)
-        if not isinstance(theirs, (int, float, list, np.number, np.ndarray)):
+        if not isinstance(theirs, NUMBERS):
             bug = NOTHING_ARRIVED if theirs is None else NOT_A_NUMBER
             return f"{name}.{field} is of type {type(theirs).__name__}.", f"Likely bug: {bug}"
         if np.shape(theirs) == np.shape(right) and np.allclose(theirs, right, atol=TOLERANCE):
