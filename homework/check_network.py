@@ -3,6 +3,10 @@
 They put numbers of their own into your weights, so that luck plays no part in the result.
 """
 
+from bdb import BdbQuit
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from textwrap import fill
 from types import SimpleNamespace
@@ -10,10 +14,13 @@ from types import SimpleNamespace
 import numpy as np
 
 from tinygrad_edu import check_engine, datasets
-from tinygrad_edu.teaching.checker import TOLERANCE, place
+from tinygrad_edu.teaching.checker import ENDLESS, TOLERANCE, muted, place
+from tinygrad_edu.teaching.clock import Clock, OutOfTime
 from tinygrad_edu.teaching.stages import STAGES
 
 STAGES_NOT_NEEDED = "a second pass", "a deep graph", "matrix products", "XOR"
+TRAINING = "XOR", "the urgent orders"  # these need all the checks before them
+SECONDS, SECONDS_OF_TRAINING = 3, 15  # at most, for one check
 LARGEST_MEAN_WEIGHT = 2  # beyond that, most neurons start where tanh is flat
 LEAST_ACCURACY = 0.95  # on fresh orders
 LEFT_THE_GRAPH = (
@@ -331,39 +338,92 @@ CHECKS = {
 }
 
 
+@dataclass
+class Report:
+    """The names of all checks that `passed`, the first that `failed`, and the `finding` there.
+
+    If the engine is not ready, no check is run, and `failed` is the stage that it lacks.
+    """
+
+    passed: list[str] = field(default_factory=list)
+    failed: str | None = None
+    finding: str = ""
+    error: BaseException | None = None  # the exception behind the finding
+    engine_is_ready: bool = True
+    lines: list[str] = field(default_factory=list)  # the verdict on each check
+
+    def __bool__(self):
+        return not self.failed
+
+    def __repr__(self):
+        if not self.engine_is_ready:
+            return self.finding
+        text = "\n".join(self.lines)
+        if self.failed:
+            text += (
+                f'\n\nStart with "{self.failed}", the first check that fails:\n\n{self.finding}\n\n'
+                f"{len(self.passed)} of {len(CHECKS)} checks pass."
+            )
+        else:
+            text += f"\n\nAll {len(CHECKS)} checks pass. Your network learns, on your own engine."
+        # It quotes the student's code, which may have symbols that Windows cannot print.
+        return text.encode("cp1252", "backslashreplace").decode("cp1252")
+
+
 def check_network(Value, Neuron, Layer, MLP, SGD):
-    """Run the checks in order, up to the first that fails, and return the report as text."""
+    """Run the checks, and explain the first that fails. Print the report to read it."""
     passed = check_engine(Value).passed
     for number, stage in enumerate(STAGES, 1):
         if stage.name not in passed and stage.name not in STAGES_NOT_NEEDED:
-            return (
+            finding = (
                 f'The network needs stage {number} of your engine, "{stage.name}", which fails.\n'
                 "Run my_engine.py, and mend that first."
             )
+            return Report(failed=stage.name, finding=finding, engine_is_ready=False)
 
     my = SimpleNamespace(Value=Value, Neuron=Neuron, Layer=Layer, MLP=MLP, SGD=SGD)
-    report = ""
+    report, clock = Report(), Clock()
     for number, (name, check) in enumerate(CHECKS.items(), 1):
+        title = f"{number}. {name}"
+        if name in TRAINING and report.failed:
+            report.lines.append(f"FAILED {title}: it needs the checks above")
+            continue
+        deadline = clock.now() + (SECONDS_OF_TRAINING if name in TRAINING else SECONDS)
         try:
-            result = check(my)
-        except Exception as error:
-            fault, advice = error.args if isinstance(error, Fault) else explain(error)
-            report += f"FAILED {number}. {name}\n\n{fault}\n\n{fill(advice, 88)}\n\n"
-            report += f"{number - 1} of {len(CHECKS)} checks pass."
-            break
-        report += f"passed {number}. {name}: {result}\n" if result else f"passed {number}. {name}\n"
-    else:
-        report += f"\nAll {len(CHECKS)} checks pass. Your network learns, on your own engine."
-    # It quotes the student's code, which may have symbols that Windows cannot print.
-    return report.encode("cp1252", "backslashreplace").decode("cp1252")
+            # Your own print()s show up to the first failure. More would bury them.
+            with muted() if report.failed else nullcontext():
+                result = clock.run_until(deadline, partial(check, my))
+        except BdbQuit:  # you have typed quit at a breakpoint
+            raise
+        except (Exception, SystemExit, OutOfTime) as error:
+            report.lines.append(f"FAILED {title}")
+            if not report.failed:
+                fault, advice = error.args if isinstance(error, Fault) else explain(error)
+                report.failed, report.error = name, error
+                report.finding = f"{fault}\n\n{fill(advice, 88)}"
+        else:
+            report.passed.append(name)
+            report.lines.append(f"passed {title}: {result}" if result else f"passed {title}")
+    return report
+
+
+def calls_of_the_student(error):
+    """The part of the exception's traceback that comes after the last line of this file."""
+    calls = step = error.__traceback__
+    while step:
+        if step.tb_frame.f_code.co_filename == __file__:
+            calls = step.tb_next
+        step = step.tb_next
+    return calls
 
 
 def explain(error):
     """The fault and the advice for an exception."""
-    calls = error.__traceback__
-    while calls and calls.tb_frame.f_code.co_filename == __file__:  # skip this file's own lines
-        calls = calls.tb_next
-    fault = f"That raised {type(error).__name__}: {error}{place(error.with_traceback(calls))}"
+    calls = calls_of_the_student(error)
+    where = place(error.with_traceback(calls))
+    if isinstance(error, OutOfTime):
+        return f"That was still running when its time was up{where}", ENDLESS
+    fault = f"That raised {type(error).__name__}: {error}{where}"
     if isinstance(error, NotImplementedError):
         return fault, "Write that method next, in place of its raise."
     if calls:

@@ -15,6 +15,13 @@ from tinygrad_edu.engine import Node
 from tinygrad_edu.teaching.stages import STAGES
 
 CLASSES = "Neuron", "Layer", "MLP", "SGD"
+NAMES = [
+    "a neuron's output",
+    "the count of parameters",
+    "one step of SGD",
+    "XOR",
+    "the urgent orders",
+]
 DEMO = (HOMEWORK.parent / "demos/from_scratch.py").read_text("utf-8")
 ANSWER = DEMO.replace("from tinygrad_edu.engine import Node\n", "")
 MyValue = skeleton_after(len(ANSWERS))["MyValue"]
@@ -107,7 +114,8 @@ STEP = "p.data = p.data - self.lr * p.grad"
     ],
 )
 def test_another_right_answer_passes(check, right, other, engine):
-    assert "All 5 checks pass" in check(answer_with(right, other, engine))
+    report = check(answer_with(right, other, engine))
+    assert report and (report.passed, report.failed) == (NAMES, None)
 
 
 # The right code, the slip in its place, the check that finds it, and what the report says.
@@ -163,6 +171,31 @@ SLIPS = [
 
 @pytest.mark.parametrize(("right", "wrong", "number", "words"), SLIPS)
 def test_a_slip_is_found_by_its_check_and_named(check, right, wrong, number, words):
-    report = " ".join(check(answer_with(right, wrong)).split())
-    assert f"FAILED {number}." in report and words in report
-    assert report.endswith(f"{number - 1} of 5 checks pass.")
+    report = check(answer_with(right, wrong))
+    assert not report and report.failed == NAMES[number - 1]
+    assert report.passed[: number - 1] == NAMES[: number - 1] and report.failed not in report.passed
+    text = " ".join(str(report).split())
+    assert f"FAILED {number}." in text and words in text
+    assert text.endswith(f"{len(report.passed)} of 5 checks pass.")
+
+
+def test_a_wrong_neuron_does_not_cost_the_checks_that_never_call_it(check):
+    assert str(check(answer_with(OUTPUT, "return z"))).splitlines()[:7] == [
+        "FAILED 1. a neuron's output",
+        "passed 2. the count of parameters: 31 in a 2-4-3-1 network",
+        "passed 3. one step of SGD",
+        "FAILED 4. XOR: it needs the checks above",
+        "FAILED 5. the urgent orders: it needs the checks above",
+        "",
+        'Start with "a neuron\'s output", the first check that fails:',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [("while True: pass", "an endless loop"), ("raise SystemExit", "SystemExit")],
+)
+def test_a_step_that_never_returns_fails_its_check(check, wrong, words):
+    report = check(answer_with(STEP, wrong))
+    assert report.passed == NAMES[:2] and words in report.finding
+    assert "in step" in report.finding and "check_network.py" not in report.finding
