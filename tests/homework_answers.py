@@ -30,6 +30,14 @@ def source_after(stages):
     return source
 
 
+def network_source():
+    """The skeleton of part 2, with the demo's classes pasted in below those that they replace."""
+    demo = (HOMEWORK.parent / "demos/from_scratch.py").read_text("utf-8")
+    classes = demo[demo.index("class Neuron") : demo.index("def train")].replace("Node", "MyValue")
+    skeleton = (HOMEWORK / "my_network.py").read_text("utf-8")
+    return skeleton.replace("if __name__", classes + "if __name__")
+
+
 def skeleton_after(stages):
     names = {"__name__": "my_engine"}
     exec(source_after(stages), names)

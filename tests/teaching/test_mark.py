@@ -1,26 +1,19 @@
 """Mark a class as a teacher would: run homework/mark.py on a folder, and read its table."""
 
-import csv
-import os
-import runpy
-import subprocess
 import sys
-from pathlib import Path
-from types import ModuleType
 
 import pytest
+from as_a_teacher import exported, hand_in, mark, marks_for, rows_of
+from homework_answers import HOMEWORK
 
 from tinygrad_edu.teaching.stages import STAGES
 
-HOMEWORK = Path(__file__).parents[2] / "homework"
 NAMES = [stage.name for stage in STAGES]
 RIGHT = "from tinygrad_edu.engine import Node\n\nclass MyValue(Node):\n    pass\n"
+SLIP = RIGHT + "    def __rmul__(self, other): raise ValueError('=∂')\n"
 UNMARKABLE = {
-    "asks.py": ("input('Your name?')\n" + RIGHT, "waits for input (line 1: input("),
-    "crashes.py": ("import os\nos._exit(3)", "exits or crashes"),
-    "borrows.py": ("from my_engine import MyValue", "No module named 'my_engine'"),
-    "misnamed.py": ("class Mine: pass", "no class named MyValue"),
-    "raises.py": ("\n1 / 0", "ZeroDivisionError: division by zero (line 2: 1 / 0)"),
+    "raises.py": ("class MyValue:\n    1 / 0", "division by zero (line 2: 1 / 0)"),
+    "returns.py": ("class MyValue:\n    return 1", "'return' outside function"),
     "skeleton.py": ((HOMEWORK / "my_engine.py").read_text("utf-8"), "write self + other"),
     "typo.py": ("class MyValue\n", "does not parse: expected ':' (typo.py, line 1)"),
 }
@@ -30,7 +23,7 @@ MARKABLE = {
     "Zoë.py": "\ufeff" + RIGHT.replace("\n", "\r\n"),  # as Notepad may save it
     "code.py": RIGHT + "print('∂')\nopen('litter.txt', 'w').close()\nbreakpoint()",
     "neighbour.py": "from code import interact\nfrom slip import Node as MyValue",
-    "slip.py": RIGHT + "    def __rmul__(self, other): raise ValueError('=∂')",
+    "slip.py": SLIP,
 }
 STOPPED_BELOW_THE_ENGINE = {
     "example.py": (RIGHT + "1 / 0", "ZeroDivisionError: division by zero (line 5: 1 / 0)"),
@@ -54,31 +47,14 @@ FOLDERS = {
 HIDDEN = ["._slip.py", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX/ann/._my_engine.py"]
 
 
-def mark(cwd, *arguments):
-    command = [sys.executable, HOMEWORK / "mark.py", *arguments]
-    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    return subprocess.run(command, cwd=cwd, env=windows, capture_output=True, encoding="cp1252")
-
-
-def hand_in(folder, sources):
-    for name, source in sources.items():
-        (folder / "class" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "class" / name).write_bytes(source.encode())
-
-
-def rows_of(table):
-    with table.open(encoding="utf-8-sig", newline="") as lines:
-        return {row.pop("file"): row for row in csv.DictReader(lines)}
-
-
 @pytest.fixture(scope="module")
 def marked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("teacher")
     faulty = {name: source for name, (source, _) in (UNMARKABLE | STOPPED_BELOW_THE_ENGINE).items()}
     hand_in(folder, MARKABLE | FOLDERS | faulty | dict.fromkeys([*NOT_PYTHON, *HIDDEN], RIGHT))
     done = mark(folder, "class", "marks.csv")
-    assert done.returncode == 0 and done.stdout == "" and "23/23" in done.stderr, done.stderr
-    assert " of 23 were not marked" in done.stderr
+    assert done.returncode == 0 and done.stdout == "" and "20/20" in done.stderr, done.stderr
+    assert " of 20 were not marked" in done.stderr
     return folder / "marks.csv"
 
 
@@ -113,7 +89,9 @@ def test_an_error_below_the_engine_is_noted_and_costs_nothing(marked, name):
     assert row["passed"] == "13" and STOPPED_BELOW_THE_ENGINE[name][1] in row["problem"]
 
 
-@pytest.mark.parametrize(("name", "words"), [*NOT_PYTHON.items(), ("cy", "holds engine.ipynb")])
+@pytest.mark.parametrize(
+    ("name", "words"), [*NOT_PYTHON.items(), ("cy", "engine.ipynb: It is a notebook")]
+)
 def test_an_entry_that_is_not_marked_has_no_mark_and_says_why(marked, name, words):
     row = rows_of(marked)[name]
     assert {row[column] for column in ["passed", *NAMES]} == {""}
@@ -130,6 +108,67 @@ def test_what_a_student_saves_is_thrown_away(marked):
     assert [*marked.parent.rglob("litter.txt"), *marked.parent.rglob("__pycache__")] == []
 
 
+WINDOWS = "# Zoë's w·x\r\n" + SLIP.replace("\n", "\r\n").replace("∂", "d")
+STAGE_1 = "class MyValue:\n    pass"
+# Each file, the mark that it must get, and words of its problem.
+AS_HANDED_IN = {
+    "jupyter.py": (
+        exported("%matplotlib inline\n%pip install numpy", "!ls\nlen?", RIGHT),
+        "13",
+        "",
+    ),
+    "jupyter_slip.py": (exported("%matplotlib inline", SLIP, "display(1)"), "12", "plain numbers"),
+    "timed_cell.py": (exported(STAGE_1, "%%time\n" + RIGHT), "13", ""),
+    "written_cell.py": (exported("%%writefile my_engine.py\n" + SLIP), "12", "raise ValueError"),
+    "bare_pip.py": (exported("pip install numpy", SLIP), "12", "plain numbers"),
+    "failed_cell.py": (exported(STAGE_1, "MyValue(1) + 1", RIGHT), "13", "TypeError"),
+    "scratch_cell.py": (exported("def f(:", RIGHT), "13", "does not parse"),
+    "scratch_slip.py": (exported("def f(:", SLIP), "", "it passes 12. It does not parse"),
+    "late_future.py": (exported("1", "from __future__ import annotations", RIGHT), "13", ""),
+    "runs_a_file.py": (exported("%run base.py", "class MyValue(Base): pass"), "", "%run base.py"),
+    "raw_commands.py": ("!pip install numpy\n%matplotlib inline\n" + SLIP, "12", "plain numbers"),
+    "remainder.py": ("n = 2\nx = (5\n%n)\n" + RIGHT, "13", ""),
+    "ansi.py": (WINDOWS.encode("cp1252"), "12", "plain numbers"),
+    "ansi_name.py": ((RIGHT + "größe = 1").encode("cp1252"), "", "not UTF-8"),
+    "utf16.py": (WINDOWS.encode("utf-16"), "", "not plain UTF-8"),
+    "rich_text.py": ("{\\rtf1\\ansi\nclass MyValue:\\\n}", "", "not plain UTF-8"),
+    "annotated.py": (RIGHT + "    def same(self) -> MyValue: return self", "13", ""),
+    "options.py": ("import argparse\nargparse.ArgumentParser().parse_args()\n" + RIGHT, "13", ""),
+    "asks.py": ("input('Your name?')\n" + RIGHT, "13", "waits for input (line 1: input("),
+    "asks_inside.py": (RIGHT + "    def tanh(self): input(); return super().tanh()", "13", ""),
+    "asks_last.py": (SLIP + "input('Press Enter')", "12", "waits for input"),
+    "unused_module.py": ("import not_installed\n" + RIGHT, "13", "No module named"),
+    "module.py": ("import not_installed\n" + SLIP, "", "it passes 12. It raises ModuleNotFound"),
+    "module_inside.py": (RIGHT + "    def tanh(self): import not_installed", "", "No module"),
+    "crashes.py": (RIGHT + "import os\nos._exit(3)", "", "exits or crashes"),
+    "hidden.py": ("def main():\n    class MyValue: pass", "", "makes no class named MyValue"),
+    "misnamed.py": ("class Mine: pass", "", "defines no class named MyValue"),
+    "empty.py": ("", "", "defines no class named MyValue"),
+    "network.py": ("from x import Node as MyValue\nclass Neuron: pass", "", "not for part 1"),
+    "beside/my_engine.py": (STAGE_1, "", "The work may be in my_engine.ipynb"),
+}
+
+
+@pytest.fixture(scope="module")
+def handed_in(tmp_path_factory):
+    sources = {name: source for name, (source, _, _) in AS_HANDED_IN.items()}
+    return marks_for(tmp_path_factory.mktemp("teacher"), sources | {"beside/my_engine.ipynb": "{}"})
+
+
+@pytest.mark.parametrize("name", AS_HANDED_IN)
+def test_a_mark_is_lost_only_by_the_students_doing(handed_in, name):
+    _, passed, words = AS_HANDED_IN[name]
+    problem = handed_in[name]["problem"]
+    assert handed_in[name]["passed"] == passed, problem
+    assert words in problem if words else problem == ""
+    assert problem.startswith("Not marked. ") == (passed == "")
+
+
+def test_an_f_string_of_a_newer_python_is_never_a_0(tmp_path):
+    row = marks_for(tmp_path, {"ann.py": RIGHT + 'x = f"{"a"}"'})["ann.py"]
+    assert row["passed"] == ("13" if sys.version_info >= (3, 12) else "")
+
+
 def test_only_the_first_stages_are_run_and_marked_if_asked(tmp_path):
     crashes_at_stage_7 = RIGHT + "    def tanh(self): __import__('os')._exit(3)"
     hand_in(tmp_path, {"ann.py": crashes_at_stage_7})
@@ -138,16 +177,19 @@ def test_only_the_first_stages_are_run_and_marked_if_asked(tmp_path):
     assert row == {"passed": "5", **dict.fromkeys(NAMES[:5], "1"), "problem": ""}
 
 
-def test_an_endless_example_is_stopped_and_the_engine_above_it_is_kept(tmp_path):
-    run_file = runpy.run_path(str(HOMEWORK / "mark.py"))["run_file"]
+def test_an_endless_example_is_stopped_and_the_engine_above_it_is_kept(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(HOMEWORK)
+    monkeypatch.setitem(sys.modules, "ann", None)  # so that it is removed afterwards
+    from marking.running import run_file
+
     (tmp_path / "ann.py").write_text(RIGHT + "while True: pass")
-    module = ModuleType("ann")
-    assert run_file(tmp_path / "ann.py", module, 0.2) == "It was stopped after running for 0.2 s."
-    assert isinstance(module.MyValue, type)
+    run = run_file(tmp_path / "ann.py", "ann", 0.2)
+    assert run.problem == "It was stopped after running for 0.2 s."
+    assert isinstance(run.module.MyValue, type) and not run.is_doubtful
 
 
 def test_files_that_hang_are_stopped_and_get_no_mark(tmp_path):
-    hand_in(tmp_path, dict.fromkeys(["ann.py", "bo.py"], "import time; time.sleep(1e6)"))
+    hand_in(tmp_path, dict.fromkeys(["ann.py", "bo.py"], RIGHT + "import time; time.sleep(1e6)"))
     mark(tmp_path, "class", "marks.csv", "--seconds=1")
     found = [(row["passed"], row["problem"]) for row in rows_of(tmp_path / "marks.csv").values()]
     assert found == [("", "Not marked. It did not end within 1 s. Try more --seconds.")] * 2
@@ -160,6 +202,8 @@ def test_files_that_hang_are_stopped_and_get_no_mark(tmp_path):
         (["class", "class/ann.py"], "Expected a .csv file"),
         (["class", "marks.csv", "--seconds=0"], "seconds, got 0"),
         (["class", "marks.csv", "--stages=14"], "1 to 13 stages, got 14"),
+        (["class", "marks.csv", "--part=2", "--stages=6"], "1 to 5 stages, got 6"),
+        (["class", "marks.csv", "--part=3"], "invalid choice: 3"),
         (["class", "class/ann.py/marks.csv"], "Could not write"),
     ],
 )

@@ -1,0 +1,1 @@
+"""The parts of mark.py. Students need not read them."""
