@@ -1,12 +1,14 @@
 """Tables of polars are read as those of pandas are."""
 
+import datetime
+
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from tinygrad_edu import MLP, datasets, fit
+from tinygrad_edu import MLP, Standardize, Value, datasets, fit
 from tinygrad_edu.viz import plot_boundary, plot_fit
 
 X, Y = datasets.moons(40)
@@ -50,3 +52,34 @@ def test_a_plot_hands_the_names_to_another_librarys_model():
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("hours", "km")
     hours, km = TABLE.select("hours"), TABLE["km"]
     assert plot_fit(LinearRegression().fit(hours, km), hours, km).get_xlabel() == "hours"
+
+
+DAY = datetime.datetime(2024, 1, 1, 9)
+
+
+@pytest.mark.parametrize("beside", [pl.Float64, pl.Int64])
+@pytest.mark.parametrize(
+    ("cell", "dtype"),
+    [
+        (DAY.date(), pl.Date),
+        (DAY, pl.Datetime),
+        (DAY, pl.Datetime("ns", "UTC")),
+        (DAY - DAY, pl.Duration),
+        (DAY.time(), pl.Time),
+    ],
+)
+def test_times_are_no_numbers_until_they_are_converted(cell, dtype, beside):
+    table = TABLE.cast(beside).with_columns(km=pl.Series([cell] * len(X), dtype=dtype))
+    for use in Standardize, trained(TABLE, WORDS).predict, lambda X: trained(X, WORDS):
+        with pytest.raises(ValueError, match=r"got datetime.* in row 0, column 'km'"):
+            use(table)
+    for use in Value, Value(1.0).__mul__, MLP([2, 1]):
+        with pytest.raises(TypeError, match="real numbers, got datetime"):
+            use(table)
+    counted = table.cast(pl.Int64)
+    assert (Value(counted).data == counted.to_numpy()).all()
+
+
+def test_dates_can_still_be_labels():
+    days = [DAY.date(), DAY.date().replace(month=6)]
+    assert trained(TABLE, pl.DataFrame({"due": [days[k] for k in Y]})).classes.tolist() == days

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..value import MEND_DATA, Array, Value, is_number, to_floats
+from ..value.arrays import keeping_times
 
 NAMES_SHOWN = 10
 
@@ -170,7 +171,7 @@ def finite(
             cells = to_floats(data, dtype)
         bad = ~np.isfinite(cells)
     except TypeError:
-        cells = np.asarray(data, object)
+        cells = np.asarray(keeping_times(data), object)
         bad = ~np.vectorize(lambda cell: is_number(type(cell)))(cells)
         if not (cells.ndim and bad.any()):
             raise

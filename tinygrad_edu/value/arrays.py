@@ -32,12 +32,19 @@ def is_number(kind: type) -> bool:
     return issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, unreal)
 
 
+def keeping_times(data: Any) -> Any:
+    """Beside numbers, polars hands NumPy its dates and times as counts. Its rows keep them."""
+    if hasattr(data, "iter_rows") and any(kind.is_temporal() for kind in data.dtypes):
+        return data.rows()
+    return data
+
+
 def to_floats(data: Any, dtype: DTypeLike | None = None) -> Array:
     """Read data as an array, without a copy where possible. float32 stays; the rest is float64."""
     if type(data) is not ndarray and isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)  # asarray would uncover the hidden numbers
     try:
-        array = np.asarray(data)
+        array = np.asarray(keeping_times(data))
     except ValueError as error:
         raise ValueError(
             f"Expected rows of equal length, got {reprlib.repr(data)}. Pad or trim the rows."
