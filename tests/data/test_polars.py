@@ -1,6 +1,7 @@
 """Tables of polars are read as those of pandas are."""
 
 import datetime
+import re
 
 import numpy as np
 import polars as pl
@@ -83,3 +84,60 @@ def test_times_are_no_numbers_until_they_are_converted(cell, dtype, beside):
 def test_dates_can_still_be_labels():
     days = [DAY.date(), DAY.date().replace(month=6)]
     assert trained(TABLE, pl.DataFrame({"due": [days[k] for k in Y]})).classes.tolist() == days
+
+
+CSV = "hours,km\n2.5,1300\n60.5,20\n"
+
+
+def read(text, **options):
+    return pl.read_csv(text.encode(), **options)
+
+
+def means(table):
+    return Standardize(table).mean.tolist()
+
+
+def test_a_saved_index_is_pointed_out():
+    table = read(",hours,km\n0,2.5,1300\n1,60.5,20\n")
+    with pytest.warns(UserWarning, match=r"""column '' of X counts as an input.*drop\(""\)"""):
+        assert means(table) == [0.5, 31.5, 660]
+    assert means(table.drop("")) == [31.5, 660]
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "words", "mend"),
+    [
+        (CSV.replace(",", ";"), {}, "separator=';'", {"separator": ";"}),
+        ("sep=,\n" + CSV, {}, "skip_rows=1", {"skip_rows": 1}),
+        ("Orders,\n" + CSV, {}, "skip_rows=", {"skip_rows": 1}),
+        (
+            CSV.replace(",", ";").replace(".", ","),
+            {"separator": ";"},
+            "decimal_comma=True",
+            {"decimal_comma": True},
+        ),
+    ],
+)
+def test_a_remedy_names_the_option_of_polars(text, given, words, mend):
+    with pytest.raises(ValueError, match=words):
+        means(read(text, **given))
+    assert means(read(text, **given, **mend)) == [31.5, 660]
+
+
+def test_a_title_above_three_columns():
+    with pytest.raises(ValueError, match="skip_rows="):
+        means(read("Orders,,\na,b,c\n1,2,3\n"))
+
+
+def test_the_remedy_for_thousands():
+    table = read(CSV.replace("1300", '"1,300"'))
+    with pytest.raises(ValueError, match=re.escape('.str.replace_all(",", "").cast(float)')):
+        means(table)
+    assert means(table.with_columns(table["km"].str.replace_all(",", "").cast(float)))[1] == 660
+
+
+def test_the_remedy_for_samples_in_columns():
+    X, y = TABLE.transpose(), pl.DataFrame({"urgent": Y}).transpose()
+    with pytest.raises(ValueError, match=re.escape("both with .transpose()")):
+        trained(X, y)
+    assert trained(X.transpose(), y.transpose()).classes.tolist() == [0, 1]

@@ -60,8 +60,8 @@ def by_name(known: list[str] | None, X: Any) -> Any:
             "Rename or drop those that repeat."
         )
     remedy = _how_to_read(given) or (
-        "Rename, add or drop them. For dummies, give the column the categories of the training "
-        "rows before get_dummies."
+        "Rename, add or drop them. Make dummies before you split the rows. Or, in pandas, give "
+        "the column the categories of the training rows before get_dummies."
     )
     raise ValueError(
         f"Expected the columns that the model knows, got others. Missing: {missing or 'none'}. "
@@ -110,7 +110,9 @@ def check_same_length(X: Array, y: Array) -> None:
     if y.shape[:1] != X.shape[:1]:
         remedy = "Drop rows in the whole table, and then take X and y from it."
         if y.ndim == 2 and X.shape[1:] == y.shape[1:] and y.shape[1] > max(len(X), len(y)):
-            remedy = f"X has shape {X.shape}. Each sample is a row: transpose both, as X.T and y.T."
+            remedy = (
+                f"X has shape {X.shape}. Each sample is a row: transpose both with .transpose()."
+            )
         elif len(y) in X.shape[1:] or len(X) in y.shape[1:]:
             remedy = f"X has shape {X.shape}. Each sample is a row: transpose the one that differs."
         raise ValueError(
@@ -125,17 +127,18 @@ def read_table(X: ArrayLike, name: str = "X") -> Array:
     if names == []:
         raise ValueError(
             f"Expected columns in {name}, got none. A file that is read with the wrong separator "
-            'arrives as one column of text: tell read_csv the right one, such as sep=";".'
+            'arrives as one column of text: tell read_csv the right one, such as sep=";" '
+            '(in polars, separator=";").'
         )
     if not (cells.ndim and cells.size):
         raise ValueError(
             f"Expected {name} to have rows and columns, got shape {cells.shape}. "
             "Pass at least one sample, with one row per sample and one column per input."
         )
-    if names and names[0] == "Unnamed: 0":
+    if names and names[0] in ("Unnamed: 0", ""):  # a saved index, in pandas and in polars
         warnings.warn(
-            f"The column 'Unnamed: 0' of {name} counts as an input. If it holds row numbers, "
-            "pass index_col=0 to read_csv. Else give it a name.",
+            f"The column {names[0]!r} of {name} counts as an input. If it holds row numbers, "
+            'pass index_col=0 to read_csv (in polars, use .drop("")). Else give it a name.',
             stacklevel=1,  # so that Standardize and fit do not both say it
         )
     return np.ascontiguousarray(cells)
@@ -147,17 +150,29 @@ def as_rows(cells: Array) -> Array:
 
 
 def _how_to_read(names: list[str] | None, cell: object = None) -> str | None:
-    """A remedy, if the names or a bad cell show that pandas was not told how to read a file."""
+    """A remedy, if the names or a bad cell show that read_csv was not told how to read a file."""
     names = names or [""]
     separator = re.search(r"[;\t|]|,(?! )", names[0])
     if names[0].startswith("sep="):
-        return "The file's first line names its separator: pass skiprows=1 to read_csv."
+        return (
+            "The file's first line names its separator: pass skiprows=1 to read_csv "
+            "(in polars, skip_rows=1)."
+        )
     if separator and len(names) == 1:
-        return f"The file was probably read with the wrong separator: pass sep={separator[0]!r}."
-    if names[-1].startswith("Unnamed: ") and isinstance(cell, str):
-        return f"For a title above the header, as {names[-1]!r} suggests, use read_csv's skiprows=."
+        return (
+            f"The file was probably read with the wrong separator: pass sep={separator[0]!r} "
+            f"(in polars, separator={separator[0]!r})."
+        )
+    if (names[-1].startswith("Unnamed: ") or "" in names[1:]) and isinstance(cell, str):
+        return (
+            f"For a title above the header, as the name {names[-1]!r} suggests, use read_csv's "
+            "skiprows= (in polars, skip_rows=)."
+        )
     if re.fullmatch(r"[-+\d. ]*\d,[\d,.]+", str(cell).strip()):
-        return 'Tell read_csv what the comma means: decimal="," or thousands=",".'
+        return (
+            'Tell read_csv what the comma means: decimal="," or thousands=",". In polars, pass '
+            'decimal_comma=True, or mend thousands with .str.replace_all(",", "").cast(float).'
+        )
     return None
 
 
