@@ -171,7 +171,9 @@ def play_with(tmp_path, monkeypatch, capsys):
         (PETS.replace(",", ", ").encode(), {}, "skipinitialspace=True", {"skipinitialspace": True}),
         (PETS.encode("cp1252"), {}, 'encoding="cp1252"', {"encoding": "cp1252"}),
         (PETS.encode("utf-16"), {}, '"utf-16"', {"encoding": "utf-16"}),
-        (f"My pets\n2020\n{PETS},,\n".encode(), {}, "skiprows=2", {"skiprows": 2}),
+        (f"My pets\n2020\n{PETS},,\n".encode(), {}, "set skiprows", {"skiprows": 2}),
+        (f"My pets\n{PETS}".encode(), {}, "set skiprows", {"skiprows": 1}),
+        (PETS.encode(), {"thousands": "."}, "two signs for decimal and thousands", {}),
         (PETS.encode(), {"label": "specie"}, "'specie', got ['height', 'weight', 'species']", {}),
         (PETS.encode(), {"file": "pest.csv"}, "Check its name", {}),
     ],
@@ -186,6 +188,36 @@ def test_a_slip_with_a_csv_file_gets_a_few_lines_that_mend_it(
     assert list(y) == ["Kätzchen", "Kätzchen", "None", "None"]
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        (COMMAS.replace("55", "?"), {"sep": ";", "decimal": ","}, "line 4 of pets.csv, got '?'."),
+        (COMMAS.replace("55", "5.5"), {"sep": ";", "decimal": ","}, "got '5.5'."),
+        (PETS.replace("30", "inf"), {}, "'weight' in line 5 of pets.csv, got 'inf'."),
+        (PETS.replace("30", ""), {}, "'weight' in line 5 of pets.csv, got an empty cell."),
+        (PETS.replace("30,None", "30,"), {}, "'species' in line 5 of"),
+        ("Pets\n\n" + PETS.replace("60", "\n,,\n  \n"), {"skiprows": 1}, "'height' in line 10 of"),
+    ],
+)
+def test_the_wrong_cell_is_named_by_its_line(play_with, content, options, words):
+    assert words in play_with(content.encode(), **options).splitlines()[0]
+
+
+def test_points_between_thousands(play_with):
+    content, german = COMMAS.replace(";4;", ";4.280;"), {"sep": ";", "decimal": ","}
+    message = play_with(content.encode(), **german)
+    assert "got '4.280'" in message and 'thousands="."' in message
+    assert play_with(content.encode(), **german, thousands=".")[0]["weight"][0] == 4280
+    assert "got '?'" in play_with(content.replace("30", "?").encode(), **german, thousands=".")
+
+
+def test_the_recipe_shows_its_options_and_says_what_must_run_first(capsys):
+    *_, functions, call, _ = nbformat.read(TOUR, as_version=4).cells
+    assert "skiprows=0" in call.source and "thousands=None" in call.source
+    exec(f"{functions.source}\n{call.source}", {})
+    assert "Run All Above Selected Cell" in capsys.readouterr().out
+
+
 def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
     clutter = shutil.ignore_patterns(".*", "build", "dist", "output", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
@@ -196,7 +228,7 @@ def test_the_recipe_for_a_csv_file_works_with_only_the_notebook_extra(tmp_path):
     subprocess.run([python, "-I", *install], check=True)
 
     notebook = nbformat.read(TOUR, as_version=4)
-    (recipe,) = [cell for cell in notebook.cells if cell.source.startswith("play_with(")]
+    (recipe,) = [cell for cell in notebook.cells if "\nplay_with(" in cell.source]
     recipe.source = recipe.source.replace('file=""', 'file="mine.csv"')
     notebook.cells.append(nbformat.v4.new_code_cell("import sys; print(sys.prefix)"))
     nbformat.write(notebook, source / "docs/tour.ipynb")
