@@ -20,7 +20,8 @@ def faults(**changes):
 
 
 def test_the_first_remedy_works_nine_times_in_ten():
-    sample = itertools.islice(advice.failing_settings(), 60)
+    sample = list(itertools.islice(advice.failing_settings(), 60))
+    assert [setting for setting in sample if not advice.can_be_followed(setting)] == []
     failures = [setting for setting in sample if not advice.advice_works(setting)]
     assert len(failures) <= 6, failures
 
@@ -38,7 +39,21 @@ def test_a_narrow_network_that_creeps_is_told_both():
 
 
 def test_a_short_run_at_a_good_rate_is_not_told_to_raise_it():
-    assert "rate" not in str(report(data="spirals", neurons=16, rate=0.1, epochs=10)).lower()
+    assert faults(data="spirals", neurons=16, rate=0.1, epochs=10) == ["far to go"]
+
+
+@pytest.mark.parametrize("epochs", [100, 200])
+@pytest.mark.parametrize("rate", [0.0003, 0.001, 0.003])
+def test_spirals_at_a_low_rate_have_far_to_go(rate, epochs):
+    (finding,) = report(data="spirals", rate=rate, epochs=epochs).findings
+    assert "far to go" in finding.evidence and "ten times the rate" in finding.remedy
+
+
+@pytest.mark.parametrize("epochs", advice.SLIDERS["epochs"])
+@pytest.mark.parametrize("neurons", [3, 16])
+def test_the_sliders_can_follow_a_remedy_from_any_number_of_epochs(neurons, epochs):
+    setting = START._replace(data="spirals", neurons=neurons, rate=0.0003, epochs=epochs)
+    assert advice.can_be_followed(setting)
 
 
 def test_moons_need_a_hidden_layer():

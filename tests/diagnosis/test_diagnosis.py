@@ -1,7 +1,10 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.datasets import load_iris
 
 from tinygrad_edu import (
     MLP,
@@ -19,6 +22,7 @@ from tinygrad_edu import (
     losses,
 )
 
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 X, Y = datasets.rings()
 
 
@@ -63,30 +67,10 @@ def test_each_fault_is_found_and_little_else(fault, seed):
     assert fault in found and len(found) <= 2
 
 
-def healthy_run(seed):
-    rng = np.random.default_rng(seed)
-    curve = rng.uniform(-2, 2, (150, 1))
-    X, y = [
-        *(datasets.rings(seed=seed), datasets.moons(seed=seed), datasets.moons(600, 0.3, seed)),
-        *(datasets.spirals(seed=seed), datasets.urgent_orders(300, "xor", seed)),
-        *(load_iris(return_X_y=True), load_wine(return_X_y=True), datasets.gate("xor")),
-        *([part[:600] for part in load_digits(return_X_y=True)], (curve, np.sin(2 * curve))),
-    ][seed % 10]
-    output = "identity" if y.dtype == float else "softmax" if y.max() > 1 else "sigmoid"
-    hidden = [rng.choice([16, 32])] * rng.integers(1, 4)
-    activation = rng.choice(["tanh", "relu", "gelu", "leaky_relu"])
-    sizes = [X.shape[1], *hidden, y.max() + 1 if output == "softmax" else 1]
-    model = Sequential(Standardize(X), MLP(sizes, activation, output, seed=seed))
-    options = [{}, {"lr": 0.003}, {"optimizer": "sgd"}][seed % 3]
-    if len(X) > 4:
-        held = rng.random(len(X)) < 0.25
-        X, y, options = X[~held], y[~held], options | {"validation": (X[held], y[held])}
-    return faults(model, X, y, epochs=200, **options)
-
-
 def test_healthy_runs_get_no_finding():
-    alarms = {seed: found for seed in range(100) if (found := healthy_run(seed))}
-    assert len(alarms) <= 5, alarms
+    found = runpy.run_path(str(BENCHMARKS / "healthy.py"))["findings"](range(100))
+    alarms = {seed: findings for seed, findings in found.items() if findings}
+    assert len(found) == 100 and len(alarms) <= 5, alarms
 
 
 def test_the_report_gives_evidence_and_a_remedy_and_changes_nothing():
@@ -144,7 +128,9 @@ def test_a_validation_loss_that_climbs_is_overfitting():
         np.interp(range(100), [0, 20, 99], [0.6, 0.41, 0.53]),
     )
     history = History(list(loss), [0.87] * 100, list(held_out), [0.8] * 100)
-    report = str(diagnose(network(0), X, Y, history))
+    model, moons = network(0), datasets.moons(noise=0.4)
+    fit(model, *moons, seed=0)
+    report = str(diagnose(model, *moons, history))
     assert "Overfitting" in report and "epoch 21, at 0.41" in report and "More epochs" not in report
 
 
@@ -156,7 +142,7 @@ def test_parameters_that_get_no_gradient_are_named():
 @pytest.mark.parametrize("seed", range(5))
 def test_targets_are_named_as_the_cause(seed):
     assert faults(MLP([2, 8, 1], seed=seed), y=1e-6 * X[:, 0]) == ["unscaled targets"]
-    assert faults(MLP([2, 8, 1], seed=seed), y=Y) == ["classes as numbers"]
+    assert faults(MLP([2, 8, 1], seed=seed), y=Y, epochs=200) == ["classes as numbers"]
     assert faults(MLP([2, 8, 3], output="softmax", seed=seed), y=2 * Y) == ["missing class"]
 
 
@@ -210,7 +196,7 @@ def test_a_linear_model_that_no_rate_can_help_needs_a_hidden_layer(data, options
     model = MLP([2, 1], output="sigmoid", seed=seed)
     report = diagnose(model, *data, fit(model, *data, seed=0, **options))
     assert [finding.fault for finding in report.findings] == ["too simple"]
-    assert "no better than ignoring the inputs" in str(report) and "hidden layer" in str(report)
+    assert "explains 0% of y" in str(report) and "hidden layer" in str(report)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -65,6 +65,10 @@ for name, s in named.items():
         playground(**controls.kwargs | {name: option})
 playground(**{name: s.options[-1] for name, s in named.items()})
 """
+MOST_EPOCHS = """
+for epochs in 200, 1000:
+    playground("spirals", 1, 8, "tanh", 0.0001, epochs)
+"""
 OPTIONS = "print({name: list(s.options) for name, s in named.items()})"
 TABLES_LOST = """
 tables.clear()
@@ -108,8 +112,9 @@ def printed(cell):
 
 
 def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
-    more = EVERY_POSITION, OPTIONS, UNUSABLE_TABLES, OWN_TABLE, CHECKED_ENGINE, TABLES_LOST
-    *tour, positions, options, unusable, own, checked, lost = executed(tmp_path, *more).cells
+    more = EVERY_POSITION, OPTIONS, UNUSABLE_TABLES, OWN_TABLE, CHECKED_ENGINE, MOST_EPOCHS
+    cells = executed(tmp_path, *more, TABLES_LOST).cells
+    *tour, positions, options, unusable, own, checked, longest, lost = cells
 
     outputs = [output for cell in tour for output in cell.get("outputs", [])]
     shown = [output.data for output in outputs if "data" in output]
@@ -119,7 +124,7 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
     assert "running sum" in text and "Unscaled inputs" in text and "def " in text
     assert [x for x in [*outputs, *positions.outputs] if x.get("name") == "stderr"] == []
 
-    assert sum("data" in output for output in positions.outputs) == 32
+    assert sum("data" in output for output in positions.outputs) == 39
     assert "too high" in printed(positions)
     assert "hours km express routine\n200 of 200 rows right\n" in printed(own)
     assert printed(own).endswith("199 of 200 rows right\n")
@@ -135,6 +140,8 @@ def test_every_cell_and_every_slider_runs_in_a_real_kernel(tmp_path):
     measured = runpy.run_path(str(ROOT / "benchmarks/advice.py"))["SLIDERS"]
     assert ast.literal_eval(printed(options)) == measured
     assert printed(lost).endswith("No fault found.\ndata: rings\n")
+    assert printed(longest).count("ten times the rate") == 2
+    assert printed(longest).count("ten times the epochs") == 1  # no slider has 10,000
 
 
 PETS = "height,weight,species\n25.5,4,Kätzchen\n23,5.5,Kätzchen\n55,25,None\n60,30,None\n"

@@ -10,28 +10,37 @@ from .score import Score
 ROUNDING = 1e-6  # a change so small is none
 JITTER = 0.02  # a rate that makes the loss rise by more, in the mean, is too high
 LEVEL = 0.1  # a loss that falls by less in the second half of the epochs may be done
-CLIMB = 0.2  # a validation loss that rises so much from its lowest has turned
+CLIMB = 0.05  # a validation loss that ends so far above its lowest has turned
 FAR_BELOW = 0.2
 WORSE = 1.1
 SPIKE = 2
 
 # Each of these is a part of the baseline: the loss of ignoring the inputs.
 BRISK = 0.01  # a rate that moves the loss so far in one epoch is not too low
-NOTICEABLE = 0.1  # for a rise of the validation loss
+NOTICEABLE = 0.01  # for a rise of the validation loss
+SLIGHT = 0.02  # a loss that is flat after a smaller gain may be on a plateau
+NOISY = 0.4  # data is noisy if the validation loss never gets below this
 WIDE = 0.5  # for the gap between the training and the validation loss
 NOT_LOW = 0.8
 
 STILL_FALLING = 0.3  # of the loss's whole fall, if that much came in the second half
 STEADY = 0.7  # of the epochs, if the loss falls in so many. Batches make it rise in some.
-ACCURACY_GAP = 0.08  # between training and validation
+ACCURACY_GAP = 0.12  # between training and validation
 
 
 def has_levelled_off(history: History, score: Score) -> bool:
     """A flat loss before anything is learned does not count: that may be a plateau."""
     loss = history.loss
     late_fall = loss[len(loss) // 2] - loss[-1]
-    slowed_down = late_fall < STILL_FALLING * (loss[0] - loss[-1])
-    return score.has_learned and slowed_down and late_fall < LEVEL * loss[-1]
+    whole_fall = min(loss[0], score.baseline) - loss[-1]  # coming down to the baseline is no feat
+    slowed_down = late_fall < STILL_FALLING * whole_fall
+    return score.gain > SLIGHT and slowed_down and late_fall < LEVEL * loss[-1]
+
+
+def has_turned(held_out: list[float], score: Score) -> bool:
+    """Whether the validation loss has ended clearly above its lowest."""
+    lowest = min(held_out)
+    return held_out[-1] - lowest > max(CLIMB * lowest, NOTICEABLE * score.baseline)
 
 
 def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
@@ -50,11 +59,11 @@ def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
         rises = (changes > 0).sum()
         yield "rate too high", f"{course}, rose in {rises} of them, and peaked at {loss.max():.3g}."
     elif score.stuck and creeps and not explained:
-        yield "rate too low", f"{course}, and is still creeping down."
+        yield "rate too low", f"{course}. With steps so small, it has far to go."
 
 
 def of_validation(history: History, score: Score) -> Symptoms:
-    held_out, trained, baseline = np.array(history.val_loss), history.loss[-1], score.baseline
+    held_out, trained, baseline = history.val_loss, history.loss[-1], score.baseline
     # Overfitting takes time. After one epoch, like rows still have about the same loss.
     early = history.loss[1]
     starts_apart = not FAR_BELOW * early < held_out[0] < SPIKE * max(early, baseline)
@@ -65,18 +74,18 @@ def of_validation(history: History, score: Score) -> Symptoms:
         )
         yield "unlike validation data", evidence
         return
-    best = int(held_out.argmin())
-    last_tenth = held_out[-max(len(held_out) // 10, 1) :]
-    rise = np.median(last_tenth) - held_out[best]
-    still_learning = trained < history.loss[best]
-    climbed = still_learning and rise > max(CLIMB * held_out[best], NOTICEABLE * baseline)
+    best = np.argmin(held_out)
+    # A model that misses a pattern has not learned the noise: its validation loss only wavers.
+    learns_noise = trained < history.loss[best] and not score.misses_a_pattern
+    climbed = learns_noise and has_turned(held_out, score)
     far_behind = held_out[-1] > max(SPIKE * trained, trained + WIDE * baseline)
-    # In a network that has learned, one sure mistake among a few validation rows raises their
-    # loss, but is no overfitting. There the accuracy has to fall behind too.
+    # On clean data, one sure mistake among a few validation rows raises their loss, but is
+    # no overfitting. There the accuracy has to fall behind too.
     gap = history.accuracy[-1] - history.val_accuracy[-1] if history.val_accuracy else 1
-    if (climbed and score.stuck) or ((climbed or far_behind) and gap > ACCURACY_GAP):
+    noisy = held_out[best] > NOISY * baseline
+    if (climbed and noisy) or ((climbed or far_behind) and gap > ACCURACY_GAP):
         evidence = (
-            f"the training loss is {trained:.3g} but the validation loss is {held_out[-1]:.3g}; "
-            f"it was lowest in epoch {best + 1}, at {held_out[best]:.3g}."
+            f"the training loss ended at {trained:.3g}, and the validation loss at "
+            f"{held_out[-1]:.3g}. That was lowest in epoch {best + 1}, at {held_out[best]:.3g}."
         )
         yield "overfitting", evidence

@@ -19,6 +19,7 @@ FAR_WORSE = 2  # times the loss of ignoring the inputs
 ALIKE = 0.1
 IDENTICAL = 0.001
 
+LONGER = " Train for ten times the epochs."  # left out once the validation loss has turned
 # In the order of the report: causes come before what they may cause.
 REMEDIES = {
     "unscaled inputs": "Put Standardize(X) first, once: Sequential(Standardize(X), network).",
@@ -32,9 +33,9 @@ REMEDIES = {
     "too simple": "Add a hidden layer with an activation, as in MLP([2, 16, 1]).",
     "rate too high": "Start again with a tenth of the rate.",
     "too few neurons": "Try four times the neurons.",
-    "too few neurons or epochs": "Try four times the neurons and ten times the epochs.",
+    "too few neurons or epochs": f"Try four times the neurons.{LONGER}",
     "too few neurons, or rate too low": (
-        "Try four times the neurons, ten times the rate and ten times the epochs."
+        f"Try four times the neurons and ten times the rate.{LONGER}"
     ),
     "identical neurons": "Start from random weights, as a new Layer does.",
     "dead relus": 'Start again with "leaky_relu", more neurons or a lower rate.',
@@ -42,14 +43,18 @@ REMEDIES = {
     "vanishing gradients": "Use fewer layers, or start from larger weights.",
     "exploding gradients": "Use fewer layers, or start from smaller weights.",
     "same answer": (
-        "Train for longer, use less weight decay, and check that X varies. In a loss of your own, "
-        "give both one shape: (n, 1) minus (n,) compares all pairs, which teaches the mean."
+        "Check that X varies, and use less weight decay. In a loss of your own, give both one "
+        f"shape: (n, 1) minus (n,) compares all pairs, which teaches the mean.{LONGER}"
     ),
-    "rate too low": "Try ten times the rate and ten times the epochs.",
+    "rate too low": f"Try ten times the rate.{LONGER}",
     "overfitting": "Stop earlier, or use more data, fewer neurons, more dropout or more decay.",
     "unlike validation data": "Scale the validation data with the numbers of the training data.",
-    "nothing learned": "Train for longer, and check that each row of X has its own target in y.",
-    "worse than guessing": "Train for longer, and check that X and y are in the form it knows.",
+    "nothing learned": f"Check that each row of X has its own target in y.{LONGER}",
+    "little learned": (
+        f"The data may allow no more, but check that each row of X has its own target in y.{LONGER}"
+    ),
+    "far to go": f"More neurons, more layers or another rate may help.{LONGER}",
+    "worse than guessing": f"Check that X and y are in the form it knows.{LONGER}",
 }
 # Faults that too small a network often shows. Any other is the likelier cause.
 OF_SMALL_NETWORKS = {
@@ -74,15 +79,14 @@ class Report:
     findings: list[Finding]
     loss: float
     baseline: float
-    room_to_learn: bool = False
+    outlook: str = ""  # for a model without a fault
 
     def __repr__(self) -> str:
         lines = [f"The loss is {self.loss:.3g}; ignoring the inputs gives {self.baseline:.3g}."]
         for fault, evidence, remedy in self.findings:
             lines += [f"- {fault.capitalize()}: {evidence}", f"  Remedy: {remedy}"]
         if not self.findings:
-            hint = " More epochs, neurons or hidden layers may help." if self.room_to_learn else ""
-            lines.append(f"No fault found.{hint}")
+            lines.append(f"No fault found.{self.outlook}")
         return "\n".join(lines)
 
 
@@ -113,24 +117,37 @@ def diagnose(
     found = network.examine(score)
     # On a plateau the answers are alike too, but fit cannot have compared all pairs.
     if score.spread() < (IDENTICAL if fitted else ALIKE):
-        found |= _why_nothing_is_learned(score, found)
+        found |= _why_it_falls_short(score, found)
+    done = turned = False  # whether it has learned what it can, and whether it is past its best
     if history and len(history.loss) > 1:
+        if history.val_loss:
+            turned = curves.has_turned(history.val_loss, score)
+            found |= curves.of_validation(history, score)
         levelled = curves.has_levelled_off(history, score)
+        done = levelled and not score.misses_a_pattern
         if score.baseline > network.TOO_SMALL**2:  # with next to nothing to learn, any rate is high
-            found |= curves.of_rate(history, score, explained=bool(found) or levelled)
+            found |= curves.of_rate(history, score, explained=bool(found) or done or turned)
         if found.keys() <= OF_SMALL_NETWORKS:
             for fault, evidence in network.of_size(score, levelled, "rate too low" in found):
                 found[fault] = evidence
                 found.pop("rate too low", None)  # which the new finding names too
-        if history.val_loss:
-            found |= curves.of_validation(history, score)
-    found |= _why_nothing_is_learned(score, found)
+    if not done:
+        found |= _why_it_falls_short(score, found)
     findings = [
-        Finding(fault, found[fault], REMEDIES[fault]) for fault in REMEDIES if fault in found
+        Finding(fault, found[fault], remedy.removesuffix(LONGER) if turned else remedy)
+        for fault, remedy in REMEDIES.items()
+        if fault in found
     ]
-    held_out = history and history.val_loss
-    past_its_best = held_out and held_out[-1] > curves.WORSE * min(held_out)
-    return Report(findings, score.loss, score.baseline, score.stuck and not past_its_best)
+    return Report(findings, score.loss, score.baseline, _outlook(score, done, turned))
+
+
+def _outlook(score: Score, done: bool, turned: bool) -> str:
+    if turned:
+        return " The validation loss has risen from its lowest, so overfitting may have begun."
+    if not score.stuck:
+        return ""
+    hope = "The" if done else "More epochs, neurons or layers may help, or the"
+    return f" The inputs lower the loss by {score.gain:.0%}. {hope} data may allow no more."
 
 
 def _score_by_the_likely_loss(model: Module, X: ArrayLike, y: ArrayLike) -> Score:
@@ -149,12 +166,16 @@ def _score_by_the_likely_loss(model: Module, X: ArrayLike, y: ArrayLike) -> Scor
     return scores[0]
 
 
-def _why_nothing_is_learned(score: Score, found: dict[str, str]) -> dict[str, str]:
-    """A model that has not learned always gets a finding. This is it, if no other explains that."""
-    if score.has_learned or found.keys() - {"classes as numbers"}:  # which stops no learning
+def _why_it_falls_short(score: Score, found: dict[str, str]) -> dict[str, str]:
+    """The finding for a model that has hardly learned or misses a pattern, if it has no other."""
+    falls_short = not score.has_learned or (score.far_to_go and score.misses_a_pattern)
+    if not falls_short or found.keys() - {"classes as numbers"}:  # which stops no learning
         return {}
     if score.spread() < ALIKE:
         return {"same answer": "it gives every row about the same answer."}
+    if score.gain > 0:
+        fault = "far to go" if score.misses_a_pattern else "little learned"
+        return {fault: f"the inputs lower the loss by {score.gain:.1%} so far."}
     if score.loss <= FAR_WORSE * abs(score.baseline):
         return {"nothing learned": "it is no better than ignoring the inputs."}
     return {"worse than guessing": "its loss is not even near that of ignoring the inputs."}
