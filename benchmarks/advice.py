@@ -5,8 +5,8 @@ what the first remedy says, with the sliders alone, and trains anew. The advice 
 after one or two such turns, the loss is a fifth lower than it was.
 
 `python benchmarks/advice.py COUNT SEED` takes a random sample of COUNT failing settings, at about
-half a second each. Seed 0 gives the playground's own tables and first weights. Another seed gives
-other rows, other weights and another sample.
+a third of a second each. Seed 0 gives the playground's own tables and first weights. Another seed
+gives other rows, other weights and another sample.
 """
 
 import itertools

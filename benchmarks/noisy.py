@@ -4,7 +4,7 @@ Each seed makes one table of each task, with validation rows, and trains eight n
 A run has turned if its validation loss ends 7 % or more above its lowest. A run is healthy if
 that loss ends within 5 % of the lowest that any of the eight reached in any epoch.
 
-`python benchmarks/noisy.py FIRST COUNT` takes COUNT seeds from FIRST on. Each takes about 8 s.
+`python benchmarks/noisy.py FIRST COUNT` takes COUNT seeds from FIRST on. Each takes about 5 s.
 """
 
 import re
@@ -102,7 +102,7 @@ def tally(runs):
     return counts
 
 
-def main(first=100, count=10):
+def main(first=100, count=30):
     counts = defaultdict(Counter)
     for task in TASKS:
         for seed in range(first, first + count):
