@@ -307,3 +307,18 @@ def test_diagnose_does_not_blame_the_data_for_a_sum():
         model, X, NUMBERS, loss=loss, batch_size=2, epochs=9, seed=0, validation=(X, NUMBERS)
     )
     assert diagnose(model, X, NUMBERS, history, loss=loss).findings == []
+
+
+@pytest.mark.parametrize(("width", "lr", "epochs"), [(32, 0.03, 60), (8, 0.01, 20), (8, 1e-4, 20)])
+def test_diagnose_finds_the_same_for_a_sum_as_for_a_mean(width, lr, epochs):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(620, 3))
+    y = rows[:, 0] * rows[:, 1] + rng.normal(size=620)
+
+    def faults(loss):
+        model, data = MLP([3, width, width, 1], seed=0), (rows[:320], y[:320])
+        options = {"lr": lr, "epochs": epochs, "seed": 0, "validation": (rows[320:], y[320:])}
+        report = diagnose(model, *data, fit(model, *data, loss=loss, **options), loss=loss)
+        return [finding.fault for finding in report.findings]
+
+    assert faults(lambda p, t: ((p - t) ** 2).sum()) == faults(lambda p, t: ((p - t) ** 2).mean())

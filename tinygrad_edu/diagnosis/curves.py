@@ -32,7 +32,9 @@ def has_levelled_off(history: History, score: Score) -> bool:
     """A flat loss before anything is learned does not count: that may be a plateau."""
     loss = history.loss
     late_fall = loss[len(loss) // 2] - loss[-1]
-    whole_fall = min(loss[0], score.baseline) - loss[-1]  # coming down to the baseline is no feat
+    whole_fall = (
+        min(loss[0], score.step_baseline) - loss[-1]
+    )  # coming down to the baseline is no feat
     slowed_down = late_fall < STILL_FALLING * whole_fall
     return score.gain > SLIGHT and slowed_down and late_fall < LEVEL * loss[-1]
 
@@ -40,12 +42,12 @@ def has_levelled_off(history: History, score: Score) -> bool:
 def has_turned(held_out: list[float], score: Score) -> bool:
     """Whether the validation loss has ended clearly above its lowest."""
     lowest = min(held_out)
-    return held_out[-1] - lowest > max(CLIMB * lowest, NOTICEABLE * score.baseline)
+    return held_out[-1] - lowest > max(CLIMB * lowest, NOTICEABLE * score.step_baseline)
 
 
 def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
     """If a high loss is `explained` by something else, a higher rate would not mend it."""
-    loss, baseline = np.array(history.loss), score.baseline
+    loss, baseline = np.array(history.loss), score.step_baseline
     changes = np.diff(loss)
     changes[abs(changes) < ROUNDING * abs(loss[1:])] = 0
     late = changes[len(changes) // 2 :]
@@ -63,7 +65,7 @@ def of_rate(history: History, score: Score, explained: bool) -> Symptoms:
 
 
 def of_validation(history: History, score: Score) -> Symptoms:
-    held_out, trained, baseline = history.val_loss, history.loss[-1], score.baseline
+    held_out, trained, baseline = history.val_loss, history.loss[-1], score.step_baseline
     # Overfitting takes time. After one epoch, like rows still have about the same loss.
     early = history.loss[1]
     starts_apart = not FAR_BELOW * early < held_out[0] < SPIKE * max(early, baseline)

@@ -10,6 +10,7 @@ from .. import losses
 from ..nn import Module
 from ..training import History, Loss
 from ..training.task import Task
+from ..training.trial import growth
 from . import curves, network
 from .score import Score
 
@@ -120,6 +121,9 @@ def diagnose(
         found |= _why_it_falls_short(score, found)
     done = turned = False  # whether it has learned what it can, and whether it is past its best
     if history and len(history.loss) > 1:
+        if loss and score.loss and growth(score.task.objective, score.task.output, score.y):
+            # A sum is smaller for one step's rows than for all, by about this factor.
+            score.step_baseline *= history.loss[-1] / score.loss
         if history.val_loss:
             turned = curves.has_turned(history.val_loss, score)
             found |= curves.of_validation(history, score)

@@ -31,9 +31,11 @@ class Score:
             guess = targets.mean(axis=0)
         self.targets = targets.reshape(len(y), -1).astype(float)
         self.answers = activate(task.schema.logits_of, task.output.numbers)
+        self.y = y
         self.error = task.objective(task.output, y)
         self.loss = self.error.item()
         self.baseline = task.objective(self._always(guess), y).item()
+        self.step_baseline = self.baseline  # the same, on the scale of a History
         # In a network that has learned well, much that looks odd is no fault. A nan is stuck.
         self.stuck = not self.loss < WELL_LEARNED * self.baseline
         self.gain = np.divide(self.baseline - self.loss, abs(self.baseline))
