@@ -141,3 +141,21 @@ def test_the_remedy_for_samples_in_columns():
     with pytest.raises(ValueError, match=re.escape("both with .transpose()")):
         trained(X, y)
     assert trained(X.transpose(), y.transpose()).classes.tolist() == [0, 1]
+
+
+def test_the_remedies_for_labels_and_for_one_row_work_in_polars():
+    X, model = pl.DataFrame({"a": [0.0, 1, 2], "b": [1.0, 0, 2]}), MLP([2, 3], output="softmax")
+    y = pl.Series(["go", "Go ", "wait"])
+    with pytest.raises(ValueError, match=r"y\.str\.strip_chars\(\)"):
+        fit(model, X, y)
+    with pytest.raises(ValueError, match="lower case"):
+        fit(model, X, y.str.strip_chars())
+    y = y.str.strip_chars().str.to_lowercase()
+    with pytest.raises(ValueError, match="polars Enum"):
+        fit(model, X, y)
+    fit(model, X, y.cast(pl.Enum(["go", "wait", "stop"])), epochs=1)
+    row = X.row(0, named=True)
+    with pytest.raises(TypeError, match=r"pl\.DataFrame\(\[X\]\)"):
+        model.predict(row)
+    assert model.predict(pl.DataFrame([row])) == model.predict(X)[0]
+    fit(MLP([2, 2], output="softmax"), X, pl.Series(["Aa", "AA", "Aa"], dtype=pl.Categorical))

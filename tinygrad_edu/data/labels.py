@@ -48,7 +48,8 @@ def _check_spelling(words: list[str], name: str) -> None:
     if padded and max(map(len, words)) > 1:
         raise ValueError(
             f"Expected labels in {name} without spaces around them, got {reprlib.repr(padded)}. "
-            "Pass skipinitialspace=True to read_csv, or use y.str.strip()."
+            "Pass skipinitialspace=True to read_csv, or use y.str.strip() "
+            "(in polars, y.str.strip_chars())."
         )
     if len({unicodedata.normalize("NFC", word) for word in words}) < len(words):
         raise ValueError(
@@ -63,7 +64,7 @@ def _check_filled(missing: Array, cells: Array, y: ArrayLike, name: str) -> None
         raise ValueError(
             f"Expected targets in {name}, got an empty column: {column!r} has no value in any "
             "row. Pick the column that holds them. A separator at the end of each line of a file "
-            "adds an empty one, or shifts the columns unless read_csv has index_col=False."
+            "adds an empty one, or in pandas shifts them unless read_csv has index_col=False."
         )
     if missing.any():
         raise ValueError(
@@ -135,7 +136,7 @@ def choose_classes(y: ArrayLike, labels: Array, count: int) -> Array:
         raise ValueError(
             f"Expected {count} classes in y to suit the model, got {len(classes):,}: "
             f"{listing(classes)}. {remedy} If some class has no row here, pass a pandas "
-            "Categorical that lists them all."
+            "Categorical or a polars Enum that lists them all."
         )
     return classes
 

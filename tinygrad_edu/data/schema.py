@@ -92,7 +92,10 @@ def check_one_label_per_row(rows: Array, labels: Array) -> None:
 def read_samples(model: Model, X: ArrayLike) -> tuple[Array, bool]:
     """X as `fit` would hand it to the model, and whether one sample became a batch of one."""
     if isinstance(X, dict):
-        raise TypeError("Expected numbers or a table, got a dict. For one row, pass pd.Series(X).")
+        raise TypeError(
+            "Expected numbers or a table, got a dict. For one row, pass pd.Series(X) "
+            "(in polars, pl.DataFrame([X]))."
+        )
     columns, shape = known_columns(model), model.data_schema.sample_shape
     cells = finite(by_name(columns, stacked(X)), "X")
     if shape is None:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..value import MEND_DATA, Array, Value, is_number, to_floats
-from ..value.arrays import keeping_times
+from ..value import MEND_DATA, Array, Value, is_number, keeping_times, to_floats
 
 NAMES_SHOWN = 10
 
