@@ -38,7 +38,9 @@ class Neuron(Module):
     """One neuron, a = f(w·x + b). It gives one number for a sample, or one for each row."""
 
     has_neurons = True  # for its repr and the pictures
-    __call__: Callable[..., Value]  # tells an editor what calling it gives
+    # This line defines nothing: Module's __call__ runs forward. It only tells an editor that
+    # neuron(x) is a Value.
+    __call__: Callable[..., Value]
 
     def __init__(
         self,
@@ -138,7 +140,10 @@ class Layer(Module):
 
 
 class NeuronView(RowOfLayer, Neuron):
-    """What `layer.neurons` holds: it gets its weights from a Layer, and computes as a Neuron."""
+    """What `layer.neurons` holds. It needs no code of its own, as it has two base classes.
+
+    RowOfLayer makes its `weight` and `bias` one row of the layer's, and Neuron has its `forward`.
+    """
 
 
 class Sequential(Module):
@@ -148,7 +153,9 @@ class Sequential(Module):
 
     def __init__(self, *layers: Callable[[Value], Any]) -> None:
         self.layers = check_layers(layers)
-        self.data_schema = labels_known_to(layers[-1])  # any labels that fit taught that layer
+        # If fit has trained the last part on labels such as "cat" and "dog", predict keeps giving
+        # those. Nothing that the network computes depends on this.
+        self.data_schema = labels_known_to(layers[-1])
 
     def forward(self, x: ArrayLike) -> Value | Any:
         x = as_input_of(self.layers[0], x)  # a first layer such as Value.relu needs a Value
