@@ -32,6 +32,12 @@ def test_each_part_imports_public_names_from_the_parts_before_it():
                 assert not any(map(is_private, names)), (file, names)
 
 
+def test_the_other_folders_take_all_of_value_from_its_face():
+    for file in FILES:
+        sources = [line.module or "" for line in nodes(file, ast.ImportFrom)]
+        assert not any(source.startswith("value.") for source in sources), file
+
+
 def test_no_part_reaches_for_a_private_attribute_of_another():
     defined, used = {}, {}
     for file in FILES:
