@@ -82,6 +82,21 @@ def test_values_explain_and_to_code_follow_an_edit(edited, name, shape, dtype):
     assert_allclose(new_gradients, np.multiply(gradients, 3), 1e-4, 1e-6)
 
 
+def test_a_flat_sigmoid_stops_fit_only_with_a_loss_that_does_not_start_from_logits(
+    tmp_path_factory,
+):
+    def flatten(source):
+        return source.replace("g * y * (1 - y))", "g * 0)")
+
+    tg = edited_copy(tmp_path_factory.mktemp("flat"), flatten)
+    X, y = tg.datasets.gate("or")
+    usual, squared = (
+        tg.fit(tg.Layer(2, 1, "sigmoid", seed=0), X, y, loss=loss).loss
+        for loss in (None, tg.losses.mse)
+    )
+    assert usual[-1] < usual[0] / 2 and squared[-1] == squared[0]
+
+
 def test_a_relu_that_was_made_leaky_is_leaky_in_every_layer(tmp_path_factory):
     def make_leaky(source):
         source = source.replace("np.maximum(x, 0)", "np.maximum(x, 0.1 * x)")

@@ -95,5 +95,5 @@ def test_the_readme_gives_the_size_of_each_step():
     sources = set(ROOT.glob("tinygrad_edu/**/*.py"))
     sizes = round(lines(first) / 50) * 50, round(lines(second) / 50) * 50
     sizes += (round(lines(sources - first - second), -3),)
-    assert (len(first), len(second)) == (3, 5)
+    assert (len(first), len(second)) == (3, 3)
     assert [re.search(r"about ([\d,]+) lines", row)[1] for row in rows] == [f"{n:,}" for n in sizes]
