@@ -73,8 +73,8 @@ class Perceptron:
         if not self.converged:
             warnings.warn(
                 f"The perceptron did not converge: {self.errors[-1]} errors in epoch "
-                f"{len(self.errors)}. Either no line separates the classes, which takes an MLP, "
-                "or it needs more epochs, or inputs of one scale such as Standardize(X)(X).",
+                f"{len(self.errors)}. If no line separates the classes, use an MLP. Else try more "
+                "epochs, or bring the columns to one scale with Standardize.",
                 stacklevel=2,
             )
         elif close_calls:
@@ -84,8 +84,9 @@ class Perceptron:
             if abs(gaps).max() > OTHER_RESULT * self.lr:
                 warnings.warn(
                     f"Training rows {preview(np.array(sorted(close_calls)))} lie on the boundary "
-                    "(z = 0) at some step, where rounding decided. By hand you would get weight "
-                    f"{preview(by_hand.weight)} and bias {number(by_hand.bias)}.",
+                    "(z = 0) at some step, where rounding decided. So the result is weight "
+                    f"{preview(self.weight)} and bias {number(self.bias)}, but by hand you would "
+                    f"get {preview(by_hand.weight)} and {number(by_hand.bias)}.",
                     stacklevel=2,
                 )
         return self
