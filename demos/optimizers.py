@@ -43,9 +43,11 @@ def train(name, rate, X, y):
     return model, fit(model, X, y, optimizer=optimizer, epochs=EPOCHS, batch_size=None)
 
 
+print("An optimizer turns gradients into steps. SGD is plain gradient descent. Two others follow.")
 print(f"To be fair, each optimizer tries the rates {RATES}.")
 print("It keeps its best: the one with the lowest mean loss along the way.")
-print(f"\n{STEPS} steps down a valley with steep walls and a floor that is almost level:")
+print(f"\n{STEPS} steps down a valley with steep walls and a floor that is almost level.")
+print("Its lowest point is where both weights are 0: see valley.png.")
 figure, axes = plt.subplots(3, 1, figsize=(9, 7.5), sharex=True, layout="constrained")
 W1, W2 = np.meshgrid(np.linspace(-11, 5, 200), np.linspace(-2, 2, 200))
 for ax, name in zip(axes, OPTIMIZERS, strict=True):

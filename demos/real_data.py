@@ -27,7 +27,8 @@ def train(name, X, y):
     model = Sequential(Standardize(X), MLP(sizes, output="softmax", seed=0))
     history = fit(model, X, y, epochs=60, validation=(X_test, y_test), seed=0)
     trained, held_out = np.mean(model.predict(X) == y), np.mean(model.predict(X_test) == y_test)
-    print(f"  {name}: {trained:.1%} in training, {held_out:.1%} of {len(X_test)} held-out rows")
+    print(f"  {name}: right on {trained:.1%} of its training rows,", end=" ")
+    print(f"and on {held_out:.1%} of {len(X_test)} held-out rows")
     return model, history, X_test, y_test
 
 
@@ -39,13 +40,13 @@ print(table.iloc[::50, 2:].to_string(index=False))
 
 print("\nA network is judged on rows that it has never trained on.")
 model, history, _, _ = train("iris", petals, table["species"])
-print("  One held-out flower is 2% of that score, so it can beat the training score by luck.")
+print("  With so few, each flower counts for 2%. So that score can beat the first one by luck.")
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
 plot_history(history, ax=left).set_title("iris")
 plot_boundary(model, petals, table["species"], ax=right)
 figure.savefig(out / "iris.png")
 
-print("\nIts file remembers the columns and the labels, so their order here does not matter.")
+print("\nNow we save it and load it again. It remembers its columns' names, and its labels.")
 save(model, out / "iris.safetensors")
 model = load(out / "iris.safetensors")
 flower = pd.Series({"petal width (cm)": 1.6, "petal length (cm)": 4.7})
@@ -59,7 +60,8 @@ figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constraine
 plot_history(history, ax=left).set_title("digits")
 plot_hidden(model, X_test, y_test, ax=right)
 figure.savefig(out / "digits.png")
-print("  Notice that their validation loss stops falling long before the training loss does.")
+print("  In digits.png, the validation loss is that of the held-out rows. Notice that it stops")
+print("  falling long before the training loss does.")
 
 guesses = model.predict(X_test)
 figure, axes = plt.subplots(1, 8, figsize=(11, 1.8), layout="constrained")

@@ -12,14 +12,15 @@ from tinygrad_edu.interop.pytorch import from_torch, to_torch
 X, y = datasets.moons()
 model = MLP([2, 8, 1], output="sigmoid", seed=0)
 net = to_torch(model)
-print(model, net, sep="\n")
+print(f"Our network:\n{model}\n\nIts copy in PyTorch, with the same weights:\n{net}")
 
 # PyTorch wants tensors, and a target with the output's shape and dtype.
 X_t, y_t = torch.tensor(X), torch.tensor(y, dtype=torch.float64)[:, None]
 ours = Adam(model.parameters(), lr=0.02)
 theirs = torch.optim.Adam(net.parameters(), lr=0.02)
 
-print("\nepoch  tinygrad_edu    PyTorch")
+print("\nEach library now trains its own, with Adam. These are their losses:")
+print("epoch  tinygrad_edu    PyTorch")
 for epoch in range(301):
     ours.zero_grad()
     loss = losses.binary_cross_entropy(model(X), y)

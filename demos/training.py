@@ -35,13 +35,21 @@ def compare(name, values, notice, data, **shared):
     figure.savefig(out / f"{name}.png")
 
 
+print("Each lesson trains three networks that differ in one setting, and saves a picture of them.")
+print("They tell apart two rings of points, or two spirals. Accuracy is the share that is right.")
 rings, spirals = datasets.rings(), datasets.spirals()
 sgd = {"optimizer": "sgd", "epochs": 80}
-compare("rate", [0.01, 0.5, 20], "Too low crawls, and too high jumps about.", rings, **sgd)
+compare(
+    "rate",
+    [0.01, 0.5, 20],
+    "It sets the size of each step. Too low a rate crawls, and too high a one jumps about.",
+    rings,
+    **sgd,
+)
 compare(
     "batch",
     [1, 16, 200],
-    "Each batch of rows gives one step, so small batches get further in an epoch, but wobble.",
+    "That many rows give one step. Small batches take more steps in an epoch, but wobble.",
     rings,
     rate=0.1,
     **sgd,
@@ -49,14 +57,14 @@ compare(
 compare(
     "width",
     [1, 2, 3],
-    "Each hidden neuron brings a line, and it takes three to enclose the inner ring.",
+    "It counts the hidden neurons. Each brings a line, and three can enclose the inner ring.",
     rings,
     rate=0.03,
 )
 compare(
     "depth",
     [0, 1, 2],
-    "With no hidden layer the boundary is straight. One bends it, and a second bends it more.",
+    "It counts the hidden layers. With none the boundary is straight, and each bends it more.",
     spirals,
     epochs=150,
 )
@@ -72,12 +80,12 @@ compare(
 model = MLP([2, 16, 16, 1], output="sigmoid", seed=SEED)
 animate(model, *spirals, out / "spirals.gif", epochs=120, frames=20, seed=SEED)
 
-print("\nA curve is a sum of soft steps, one per hidden neuron.")
+print("\nA network can also fit a curve. Each hidden neuron adds one S shape: see steps.png.")
 x = np.linspace(-5, 5, 200)[:, None]
 model = MLP([1, 5, 1], seed=SEED)
 animate(model, x, np.sin(x), out / "sine.gif", epochs=400, frames=12, lr=0.03, seed=SEED)
 hidden, last = model.layers
-print(f"  five steps fit a sine with a squared error of {losses.mse(model(x), np.sin(x)):.4f}")
+print(f"  five neurons fit a sine with a squared error of {losses.mse(model(x), np.sin(x)):.4f}")
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
 left.plot(x, hidden(x).data * last.weight.data)
 left.set(title="each hidden neuron, times its output weight", xlabel="x")

@@ -113,7 +113,8 @@ if __name__ == "__main__":
     unseen, batches = questions[:1000], questions[1000:].reshape(STEPS, BATCH, LENGTH)
     model = Transformer()
     optimizer = Adam(model.parameters(), lr=0.003)
-    print(f"A transformer of {model.num_parameters()} parameters, in the loop that trained XOR:")
+    print(f"A transformer of {model.num_parameters():,} parameters learns to sort six digits.")
+    print("Beside its loss, here is its answer to one question that it never trains on:")
     for step, batch in enumerate(batches):
         optimizer.zero_grad()
         loss = sorting_loss(model, batch)

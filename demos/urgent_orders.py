@@ -11,7 +11,7 @@ from tinygrad_edu.viz import plot_boundary
 
 out = Path("output/urgent_orders")
 out.mkdir(parents=True, exist_ok=True)
-warnings.showwarning = lambda message, *_: print(f"    Note: {message}")
+warnings.filterwarnings("ignore", "The perceptron did not converge")  # which is printed below
 figure, axes = plt.subplots(2, 3, figsize=(15, 8), layout="constrained")
 
 
@@ -19,7 +19,7 @@ def show(ax, title, model, rule):
     X, y = datasets.urgent_orders(rule=rule)
     fresh, truth = datasets.urgent_orders(10_000, rule, seed=1)
     accuracy = np.mean(model.predict(fresh) == truth)
-    print(f"  {title}: {accuracy:.1%} of 10,000 fresh orders")
+    print(f"  {title}: right on {accuracy:.1%} of 10,000 fresh orders")
     plot_boundary(model, X, y, ax=ax)
     ax.set(title=f"{title}: {accuracy:.1%}", xlabel="hours left", ylabel="distance (km)")
 
@@ -39,15 +39,18 @@ def network(sizes=(2, 8, 1)):
     return MLP(sizes, output="sigmoid", seed=0)
 
 
-print("The linear rule: urgent (1) when hours < 12 + km / 10.")
+print("Each order has the hours left until it is due, and its distance in km. Is it urgent?")
+print("A model learns from 200 orders, and is then tested on others.")
+print("\nThe linear rule: an order is urgent when hours < 12 + km / 10.")
 X, y = datasets.urgent_orders(rule="linear")
 scale = Standardize(X)
 print("  On raw hours and km, one mistake moves a weight by up to 40, but the bias by only 0.1.")
 unit = Perceptron().fit(X, y, epochs=200)
+print(f"  So the perceptron learns slowly. It still makes {unit.errors[-1]} mistakes in epoch 200.")
 show(axes[0, 0], "linear rule, perceptron on raw inputs", unit, "linear")
 unit = Perceptron().fit(scale(X), y, epochs=200)
-print("  Standardized inputs have the mean 0 and the standard deviation 1.")
-print(f"  On those, the perceptron's errors per epoch are {unit.errors}.")
+print("\n  To standardize a column, subtract its mean and divide by its standard deviation.")
+print(f"  After that, its mistakes per epoch are {unit.errors}.")
 
 unit.weight = unit.weight / scale.std  # the same line, in hours and km
 unit.bias -= unit.weight @ scale.mean
@@ -57,10 +60,13 @@ for km in 50, 200, 350:
 show(axes[0, 1], "linear rule, perceptron", unit, "linear")
 show(axes[0, 2], "linear rule, network", train(Sequential(scale, network()), X, y), "linear")
 
-print("\nThe xor rule: urgent when exactly one of hours < 24 and km > 200 holds.")
+print("\nThe xor rule: an order is urgent when exactly one of hours < 24 and km > 200 holds.")
 X, y = datasets.urgent_orders(rule="xor")
 unit = Perceptron().fit(scale(X), y)
-print(f"  The perceptron gets {np.mean(unit.predict(scale(X)) == y):.1%} of its own 200 orders.")
+accuracy = np.mean(unit.predict(scale(X)) == y)
+print(
+    f"  No line separates these. The perceptron is right on {accuracy:.1%} of its own 200 orders."
+)
 no_hidden_layer = Sequential(scale, network([2, 1]))
 show(axes[1, 0], "xor rule, no hidden layer", train(no_hidden_layer, X, y), "xor")
 show(axes[1, 1], "xor rule, network on raw inputs", train(network(), X, y), "xor")

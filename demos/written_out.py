@@ -14,6 +14,7 @@ code = to_code(lambda: losses.mse(model(X), y))
 print("XOR's loss and gradients in plain NumPy. d_w1 is dL/dw1, and the comments are shapes.\n")
 print(code)
 print("Read Backward against Forward: the same steps from last to first, each by its own rule.")
+print("The function `checked` only tests the shapes, so you can skip it.")
 
 print(f"\n{STEPS} steps of gradient descent from the same weights, in two ways:")
 optimizer = SGD(model.parameters(), RATE)
@@ -23,7 +24,7 @@ for _ in range(STEPS):
     loss = losses.mse(model(X), y)
     loss.backward()
     optimizer.step()
-print(f"  with the engine:  loss {loss:.1e} in {time.perf_counter() - start:.2f} s")
+print(f"  with the engine:  loss {loss:.6f} in {time.perf_counter() - start:.2f} s")
 
 function, inputs = code.function, code.inputs  # the data and the first weights, by name
 start = time.perf_counter()
@@ -31,9 +32,9 @@ for _ in range(STEPS):
     loss, gradients = function(**inputs)
     for name, gradient in gradients.items():
         inputs[name] -= RATE * gradient
-print(f"  with that code:   loss {loss:.1e} in {time.perf_counter() - start:.2f} s")
+print(f"  with that code:   loss {loss:.6f} in {time.perf_counter() - start:.2f} s")
 gap = abs(inputs["w1"] - model.layers[0].weight.data).max()
-print(f"The weights that they learn differ by {gap:.0e}.")
+print(f"The weights that they learn differ by at most {gap:.12f}.")
 
 print("""
 The engine records and walks the same graph at every step. The code has only the arithmetic.
@@ -53,6 +54,7 @@ except TypeError as error:
     print(f"  {error}")
 positives = to_code(lambda x: (x * (x > 0)).sum(), x)
 total, _ = positives.function(x=[5, 7, -1])
-print(f"A mask is a step like any other: the positives of [5, 7, -1] add up to {total:g}.")
+print("Write (x * (x > 0)).sum() instead, and the comparison becomes a step of the code.")
+print(f"  Recorded on [1, -2, 3], it finds that the positives of [5, 7, -1] add up to {total:g}.")
 
 print(f"\nThe code needs only NumPy. It is in {code.save(out / 'xor_step.py').resolve()}")

@@ -10,4 +10,5 @@ def test_perceptron(run):
         "1 1 0 0",
         "0 1 1 1",
     ]
-    assert text.count("on the boundary") == 1 and text.count("did not converge") == 1
+    assert "on paper, you end with the bias 0.3, not 0.2" in text
+    assert text.count("not converged") == 1

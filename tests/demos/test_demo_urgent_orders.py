@@ -1,8 +1,6 @@
-import pytest
 from printed import numbers
 
 
-@pytest.mark.filterwarnings("always::UserWarning")
 def test_urgent_orders(run):
     text = run("urgent_orders", 1)
     assert numbers("line at #", text) == [17.3, 31.8, 46.3]

@@ -6,7 +6,7 @@ def test_written_out(run):
     assert "d_z1 = d_a1 * (1 - a1 ** 2)" in text
     engine, code = numbers("loss # in", text)
     assert max(engine, code) < 1e-6
-    assert numbers("differ by #", text.replace("e+00", ""))[0] < 1e-10
+    assert "differ by at most 0.000000000000." in text
     assert "Expected x of shape (4, 2), got (3, 2)" in text
     assert "got an `if`" in text
     assert numbers("add up to #", text) == [12]
