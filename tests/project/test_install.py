@@ -100,13 +100,23 @@ def test_make_demo_refuses_an_old_python_and_then_works_with_a_new_one(source, t
     shutil.rmtree(source / ".venv")
 
 
+def extras():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg", "utf-8")
+    lists = setup["options.extras_require"].items()
+    return {extra: list(map(Requirement, text.strip().splitlines())) for extra, text in lists}
+
+
+@pytest.mark.parametrize(("name", "too_old"), [("pandas", "2.2.1"), ("torch", "2.4.0")])
+def test_no_extra_keeps_a_release_that_numpy_2_breaks(name, too_old):
+    needs = [need for listed in extras().values() for need in listed if need.name == name]
+    assert needs and not any(too_old in need.specifier for need in needs)
+
+
 @pytest.mark.parametrize("extra", ["test", "bench"])
 @pytest.mark.parametrize(("python", "wanted"), [("3.14", "==2.13.0"), ("3.15", ">=2.13")])
 def test_torch_is_pinned_only_where_that_release_has_a_wheel(extra, python, wanted):
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg", "utf-8")
-    needs = map(Requirement, setup["options.extras_require"][extra].strip().splitlines())
-    torches = [need for need in needs if need.name == "torch"]
+    torches = [need for need in extras()[extra] if need.name == "torch"]
     assert [x.specifier for x in torches if x.marker.evaluate({"python_version": python})] == [
         wanted
     ]
