@@ -30,7 +30,9 @@ def training_steps():
         makers = {"ours": steps.ours, "PyTorch": steps.pytorch}
         if number == 0:
             makers |= {"HIPS autograd": steps.hips_autograd, "MyGrad": steps.my_grad}
-        makers |= {"NumPy by hand": steps.by_hand, "jax.jit": steps.jax_jit}
+        makers["NumPy by hand"] = steps.by_hand
+        if np.float64 not in net:  # which JAX would round to float32
+            makers["jax.jit"] = steps.jax_jit
         compare_training(work, {name: make(steps.Network(*net)) for name, make in makers.items()})
     compare_training(
         transformer.TITLE, {"ours": transformer.ours(), "PyTorch": transformer.pytorch()}

@@ -1,4 +1,4 @@
-"""One SGD step of the same float32 network in each library. Each step returns its loss."""
+"""One SGD step of the same network in each library. Each step returns its loss."""
 
 import autograd
 import autograd.numpy as anp
@@ -11,7 +11,7 @@ import tinygrad_edu
 from tinygrad_edu.interop.pytorch import to_torch
 
 LR = 0.01
-# Each with its sizes, batch, activation and loss.
+# Each with its sizes, batch, activation and loss. It is float32 unless a dtype follows.
 NETWORKS = [
     ("XOR 2-4-1, squared error", ([2, 4, 1], 4, "tanh", "mse")),
     ("XOR 2-4-1, cross-entropy", ([2, 4, 1], 4, "tanh", "binary_cross_entropy")),
@@ -19,23 +19,26 @@ NETWORKS = [
     ("64-64-10, batch 64", ([64, 64, 10], 64, "relu", "cross_entropy")),
     ("784-256-10, batch 128", ([784, 256, 10], 128, "relu", "cross_entropy")),
     ("3 layers of 1,024, batch 256", ([1024] * 4, 256, "relu", "cross_entropy")),
+    ("2-16-16-3, batch 100", ([2, 16, 16, 3], 100, "relu", "cross_entropy")),
+    ("2-16-16-3, batch 100, float64", ([2, 16, 16, 3], 100, "relu", "cross_entropy", np.float64)),
+    ("30-200-27, batch 256", ([30, 200, 27], 256, "relu", "cross_entropy")),
 ]
 
 
 class Network:
-    def __init__(self, sizes, batch, activation, loss):
+    def __init__(self, sizes, batch, activation, loss, dtype=np.float32):
         rng = np.random.default_rng(0)
-        self.sizes, self.activation, self.loss = sizes, activation, loss
-        self.X = rng.normal(size=(batch, sizes[0])).astype(np.float32)
+        self.sizes, self.activation, self.loss, self.dtype = sizes, activation, loss, dtype
+        self.X = rng.normal(size=(batch, sizes[0])).astype(dtype)
         self.y = rng.integers(0, max(sizes[-1], 2), batch)
         if batch == 4:
-            self.X, self.y = np.float32([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
+            self.X, self.y = dtype([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
         if sizes[-1] == 1:
-            self.y = self.y[:, None].astype(np.float32)
+            self.y = self.y[:, None].astype(dtype)
 
     def model(self, tg=tinygrad_edu):
         output = "sigmoid" if self.loss == "binary_cross_entropy" else "identity"
-        return tg.MLP(self.sizes, self.activation, output, seed=0, dtype=np.float32)
+        return tg.MLP(self.sizes, self.activation, output, seed=0, dtype=self.dtype)
 
     def weights(self):
         return [p.data for p in self.model().parameters()]
