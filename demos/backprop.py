@@ -22,7 +22,8 @@ print("L = (sigmoid(w·x + b) - 1)² + w²/10, at w = 0.5, x = 2, b = -0.2. What
 a = 1 / (1 + math.exp(-(0.5 * 2 - 0.2)))
 through_a = 2 * (a - 1) * a * (1 - a) * 2  # dL/da × da/dz × dz/dw
 direct = 2 * 0.5 / 10
-print(f"  by hand:               {through_a + direct:.6f} = {through_a:.4f} + {direct}")
+print(f"  by hand:               {through_a + direct:.6f}", end=", ")
+print(f"of which {through_a:.4f} comes through the sigmoid and {direct} from w²/10")
 
 w, x, b = Value(0.5, "w"), Value(2, "x"), Value(-0.2, "b")
 L = loss(w, x, b)
@@ -31,9 +32,13 @@ print(f"  by the engine:         {w.grad:.6f}")
 
 h = 1e-6
 print(f"  by finite differences: {(loss(w + h, x, b) - loss(w - h, x, b)) / (2 * h):.6f}")
-print(f"  gradcheck does that for every input: {gradcheck(loss, 0.5, 2, -0.2)}")
+print("  That last way nudges w up and down by a millionth, and sees how far L moves.")
+print(f"  gradcheck does so for w, x and b. Do they all agree? {gradcheck(loss, 0.5, 2, -0.2)}")
 
-print("\nThe engine's steps. Each multiplies by one local derivative; the shares for w add up.")
+print("""
+The engine splits L into single operations, and calls the results in between v1, v2 and so on.
+Then it goes backwards. Each line takes a node's gradient, multiplies it by one local derivative,
+and passes that share to one input. w gets three shares, and their sum is dL/dw.""")
 print(explain(L))
 
 draw(L).save(out / "graph.svg")
@@ -54,6 +59,7 @@ error = losses.mse(model(sample), target)
 error.backward()
 SGD(model.parameters(), lr=0.5).step()
 print(f"  loss before: {error:.9f}")
+print("  A neuron's delta is the gradient of the loss at its weighted sum z.")
 print("  neuron  delta         weights' gradients         new weights")
 for name, neuron in zip(["h1", "h2", "y1", "y2"], hidden.neurons + last.neurons, strict=True):
     delta = neuron.bias.grad  # the gradient at the weighted sum is also the bias's
@@ -61,4 +67,6 @@ for name, neuron in zip(["h1", "h2", "y1", "y2"], hidden.neurons + last.neurons,
     print(f"  {name:6}", *(f"{number:12.9f}" for number in row))
 print(f"  loss after:  {losses.mse(model(sample), target):.9f}, with the biases moved too")
 
-print(f"\nPictures are in {out.resolve()}:", ", ".join(sorted(file.name for file in out.iterdir())))
+print(f"\nPictures are in {out.resolve()}")
+print("Step through walkthrough.html, and then training-step.html.")
+print("To try it yourself, fill in worksheet.pdf, and compare that with answers.pdf.")
