@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from tinygrad_edu import MLP, SGD, Value, datasets, losses, to_code
+from tinygrad_edu import MLP, SGD, Value, datasets, losses, stack, to_code
 
 out = Path("output/written_out")
 X, y = datasets.gate("xor")
@@ -49,7 +49,7 @@ except ValueError as error:
 print("And an `if` on a Value would keep the branch of that one run, so it is refused:")
 x = Value([1.0, -2.0, 3.0], "x")
 try:
-    to_code(lambda x: sum(item for item in x if item > 0), x)
+    to_code(lambda x: stack([item for item in x if item > 0]).sum(), x)
 except TypeError as error:
     print(f"  {error}")
 positives = to_code(lambda x: (x * (x > 0)).sum(), x)

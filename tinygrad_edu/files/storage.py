@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def save(model: Module, path: FilePath) -> None:
 
 
 @overload
-def load(path: FilePath, into: None = None) -> Module: ...
+def load(path: FilePath, into: None = None) -> Any: ...  # only the file knows which kind of Module
 @overload
 def load(path: FilePath, into: Own) -> Own: ...
 def load(path: FilePath, into: Module | None = None) -> Module:

@@ -75,8 +75,8 @@ class Module(Bookkeeping):
     data_schema = schema.NO_DATA  # until `fit` records the columns and labels that it saw
     _training = True  # until eval() is called
 
-    def forward(self, x: Any) -> Any:
-        """Compute the output."""
+    def forward(self, *args: Any, **keywords: Any) -> Any:
+        """Compute the output. A subclass chooses its own parameters, usually one x."""
         raise NotImplementedError("Expected a forward method, got none. Define forward(self, x).")
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:

@@ -1,7 +1,7 @@
 """What the plots share on matplotlib's Axes. They keep the user's labels, scales and style."""
 
 import weakref
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -9,8 +9,15 @@ from ...value import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure
+
+    class Plot(Axes):
+        """Axes, for an editor. It would flag `.figure.savefig`, as a SubFigure has none."""
+
+        figure: Figure
+
 else:  # matplotlib loads slowly, and the diagrams do without it
-    Axes = Any
+    Axes = Plot = Any
 
 GRID = 200  # points along each axis
 ALL_DOTS, SMALLEST_DOT, LARGEST_DOT = 5000, 3, 90  # areas, in square points
@@ -19,12 +26,12 @@ SAFE_COLORS = "#3f90da #ffa90e #bd1f01 #94a4a2 #832db6 #a96b59 #e76300 #b9ac70 #
 ours: weakref.WeakSet[Any] = weakref.WeakSet()  # what these plots drew, as the user may draw too
 
 
-def new_axes(ax: Axes | None, width: float = 5.4) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
+def new_axes(ax: Axes | None, width: float = 5.4) -> Plot:
+    if ax is None:
+        from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(width, 4.4), layout="constrained")[1]
+        _, ax = pyplot.subplots(figsize=(width, 4.4), layout="constrained")
+    return cast(Plot, ax)
 
 
 def ink(ax: Axes) -> Any:

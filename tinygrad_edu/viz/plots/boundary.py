@@ -9,11 +9,11 @@ from ...data.labels import are_class_numbers, class_numbers, distinct_labels, li
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
 from ...value import Array, more_ops
-from .axes import GRID, Axes, color, ink, new_axes, span_around
+from .axes import GRID, Axes, Plot, color, ink, new_axes, span_around
 from .points import Points, Predictor, predict, read_classified_points, scatter
 
 
-def plot_boundary(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+def plot_boundary(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Plot:
     """The points of a task with two inputs, over the regions that `model` gives to each class.
 
     `model` is a network, a Perceptron, or anything with `predict`. One output without an
@@ -26,7 +26,8 @@ def plot_boundary(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | No
             f"Expected 2 columns to draw in a plane, got {len(points.columns)}. "
             "Train on two columns, or use plot_hidden."
         )
-    plane = Plane(new_axes(ax), points.rows)
+    ax = new_axes(ax)
+    plane = Plane(ax, points.rows)
     if isinstance(model, Module):
         points, classes = network_classes(model, y, points)
         plane.show_network(model, classes)
@@ -38,8 +39,8 @@ def plot_boundary(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | No
         predicted = np.ravel(predict(model, plane.rows, X))
         classes = np.union1d(predicted, points.labels)
         plane.show_regions(1.0 * (predicted[:, None] == classes))
-    scatter(plane.ax, points, classes)
-    return plane.ax
+    scatter(ax, points, classes)
+    return ax
 
 
 class Plane:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from ...training import History
-from .axes import Axes, add_legend, color, name_axes, new_axes, ours
+from .axes import Axes, Plot, add_legend, color, name_axes, new_axes, ours
 
 LOG_SCALE_FROM = 30  # the ratio of the highest loss to the lowest
 DOTS_BELOW = 20  # epochs, which then get a dot each
 
 
-def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -> Axes:
+def plot_history(history: History, label: str = "", *, ax: Axes | None = None) -> Plot:
     """The loss per epoch, with the validation loss dashed. `label` tells runs on one `ax` apart."""
     from matplotlib.ticker import AutoLocator
 

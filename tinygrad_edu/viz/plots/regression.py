@@ -10,13 +10,13 @@ from ...data.outputs import evaluate
 from ...data.tables import column_names
 from ...nn import Module
 from ...value import Array
-from .axes import Axes, add_legend, color, dot_size, ink, name_axes, new_axes, span_around
+from .axes import Axes, Plot, add_legend, color, dot_size, ink, name_axes, new_axes, span_around
 from .points import Predictor, predict, read_points
 
 MAX_TARGETS = 10
 
 
-def plot_fit(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+def plot_fit(model: Predictor, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Plot:
     """A regression's curve over its points. For several inputs, predicted against true.
 
     `model` is a network, or anything with `predict`. Each column of y gets a colour.
