@@ -5,9 +5,8 @@ import unicodedata
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..value import Array, Value, is_number, stacked
+from ..value import Array, ArrayLike, Value, is_number, stacked
 from .tables import column_names, finite, locate
 
 LABELS_SHOWN = 12

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from numpy.typing import ArrayLike
-
-from ..value import Array, Shape, as_value, stacked
+from ..value import Array, ArrayLike, Shape, as_value, stacked
 from .labels import read_labels
 from .tables import as_rows, by_name, check_aligned, check_same_length, finite, is_row, read_table
 

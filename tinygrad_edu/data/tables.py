@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..value import MEND_DATA, Array, Value, is_number, keeping_times, to_floats
+from ..value import MEND_DATA, Array, ArrayLike, Value, is_number, keeping_times, to_floats
 
 NAMES_SHOWN = 10
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import losses
 from ..nn import Module
 from ..training import History, Loss
 from ..training.task import Task
 from ..training.trial import growth
+from ..value import ArrayLike
 from . import curves, network
 from .score import Score
 

@@ -19,8 +19,6 @@ except ModuleNotFoundError as error:
         'This needs scikit-learn. In the tinygrad_edu folder, run: pip install ".[sklearn]"'
     ) from error
 
-from numpy.typing import ArrayLike
-
 from ..data.labels import read_labels
 from ..data.schema import Schema
 from ..losses import binary_cross_entropy_with_logits, cross_entropy
@@ -28,7 +26,7 @@ from ..nn import MLP
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import check_choice
 from ..training import History, fit
-from ..value import Array, Op, Value, logits_behind
+from ..value import Array, ArrayLike, Op, Value, logits_behind
 
 _PENALTY = Op(
     "penalty",

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from types import FunctionType
 
-from numpy.typing import ArrayLike
-
 from ..support.checks import check_choice
-from ..value import ACTIVATIONS, Value, as_value
+from ..value import ACTIVATIONS, ArrayLike, Value, as_value
 
 Activation = str | Callable[[Value], Value]
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..support.checks import Seed, check_rate, generator
-from ..value import Value, as_value, refuse_while_writing
+from ..value import ArrayLike, Value, as_value, refuse_while_writing
 from .module import Module
 
 

@@ -10,13 +10,13 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from ..data.schema import labels_known_to
 from ..ops import Numbers, Op
 from ..support.checks import Seed, generator
 from ..support.operands import as_input
-from ..value import Shape, Value, float_dtype
+from ..value import ArrayLike, Shape, Value, float_dtype
 from .activations import Activation, activate, as_input_of, is_like_relu, known_activation
 from .checks import check_layers, check_widths
 from .module import Module

@@ -4,12 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
-from numpy.typing import ArrayLike
-
 from ..data import outputs, schema
 from ..ops import Numbers
 from ..support.checks import check_mode
-from ..value import Array, Value
+from ..value import Array, ArrayLike, Value
 from .bookkeeping import Bookkeeping, is_parameter
 from .calling import forward_of
 

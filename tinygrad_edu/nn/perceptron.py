@@ -5,7 +5,6 @@ import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..data.labels import choose_classes, class_numbers
 from ..data.schema import Schema, check_one_label_per_row, read_examples, read_samples
@@ -13,7 +12,7 @@ from ..data.tables import as_rows, column_names
 from ..support.checks import check_count, check_rate
 from ..support.operands import wrong_width
 from ..support.text import Rows, number, preview, table
-from ..value import Array, refuse_inside_grad
+from ..value import Array, ArrayLike, refuse_inside_grad
 
 KEPT_UPDATES = 1000
 ROUNDING = 1e-12  # a sum that is this small a part of its terms would be 0 by hand

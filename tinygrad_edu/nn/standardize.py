@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from ..data.schema import Schema
 from ..data.tables import as_rows, column_names, read_table
 from ..support.operands import as_input
-from ..value import Value, as_value, float_dtype
+from ..value import ArrayLike, Value, as_value, float_dtype
 from .module import Module
 
 

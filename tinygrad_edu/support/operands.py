@@ -4,12 +4,12 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import ops
 from ..ops import Numbers
 from ..value import (
     MOVES,
+    ArrayLike,
     Shape,
     StandIn,
     Value,

@@ -15,9 +15,9 @@ from time import process_time
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..engine import Node
+from ..value import ArrayLike
 from .clock import Clock, OutOfTime
 from .stages import LEAVES, STAGES, TANH_AND_POWERS_OF_ARRAYS, TRAIN_XOR, Stage
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..data.tables import by_name, column_names
 from ..nn import Module
 from ..nn.state import Checkpoint
 from ..optim import SGD, Adam, Optimizer
 from ..support.checks import Seed, check_choice, check_count, generator
+from ..value import ArrayLike
 from .recovery import keeping_modes, kept_whole, overflow
 from .slips import Loss
 from .task import Task

@@ -5,7 +5,7 @@ import numbers
 import reprlib
 import weakref
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy import float32, float64, ndarray
@@ -14,6 +14,15 @@ from numpy.typing import DTypeLike, NDArray
 from ..engine import Node
 from ..ops import Numbers
 
+
+class Shaped(Protocol):
+    """Such as `table["y"].values`, which NumPy reads, though the types of pandas do not say so."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+ArrayLike: TypeAlias = np.typing.ArrayLike | Shaped
 Array = NDArray[Any]
 Dtype = np.dtype[Any]
 Shape = tuple[int, ...]

@@ -4,12 +4,11 @@ import collections
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...ops import Numbers
 from ...teaching.notation import title
 from ...teaching.steps import check_value, trace
-from ...value import Value, dense
+from ...value import ArrayLike, Value, dense
 from ..formulas import defined
 from ..page.page import HIDE_ANSWERS, KEYS, Body, Line, Slide, Walkthrough, define, page, reveal
 from . import words

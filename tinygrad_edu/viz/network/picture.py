@@ -3,12 +3,12 @@
 import itertools
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...nn import Module, Perceptron
 from ...support.checks import check_rate
 from ...support.text import counted, number, preview
 from ...training import Loss
+from ...value import ArrayLike
 from ..diagram import Diagram
 from ..labels import (
     BLUE,

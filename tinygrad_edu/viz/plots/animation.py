@@ -4,7 +4,6 @@ import io
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...nn import Module
 from ...support.checks import check_count
@@ -12,6 +11,7 @@ from ...support.files import FilePath, write_file
 from ...training import History, fit
 from ...training.loop import asks_to_stop
 from ...training.task import Task
+from ...value import ArrayLike
 from ..diagram import checked_path
 from .axes import span_around
 from .boundary import plot_boundary

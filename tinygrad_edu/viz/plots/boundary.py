@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...data.labels import are_class_numbers, class_numbers, distinct_labels, listing
 from ...data.outputs import CLASSIFYING, evaluate
 from ...nn import Module, Perceptron
-from ...value import Array, more_ops
+from ...value import Array, ArrayLike, more_ops
 from .axes import GRID, Axes, Plot, color, ink, new_axes, span_around
 from .points import Points, Predictor, predict, read_classified_points, scatter
 

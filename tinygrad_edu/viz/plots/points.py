@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...data.schema import check_one_label_per_row, known_columns, read_examples
 from ...data.tables import as_rows, column_names
-from ...value import Array
+from ...value import Array, ArrayLike
 from .axes import Axes, add_legend, color, dot_size, name_axes
 
 MARKERS = "o^sDvPX*<>p"  # so that classes differ in more than their colour
@@ -48,11 +47,11 @@ def read_classified_points(model: Predictor, X: ArrayLike, y: ArrayLike) -> Poin
     return Points(rows, labels.ravel(), columns)
 
 
-def predict(model: Predictor, rows: Array, X: Any) -> ArrayLike:
+def predict(model: Predictor, rows: Array, X: Any) -> Array:
     """Another library's answers. It gets a DataFrame if X is one, as it may go by the names."""
     if hasattr(X, "columns"):  # pandas and polars both take the names as the keys of a dict
-        return model.predict(type(X)(dict(zip(X.columns, rows.T, strict=True))))
-    return model.predict(rows)
+        return np.asarray(model.predict(type(X)(dict(zip(X.columns, rows.T, strict=True)))))
+    return np.asarray(model.predict(rows))
 
 
 def scatter(ax: Axes, points: Points, classes: Array) -> None:

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...data.labels import are_class_numbers, are_numbers, listing
 from ...data.outputs import evaluate
 from ...data.tables import column_names
 from ...nn import Module
-from ...value import Array
+from ...value import Array, ArrayLike
 from .axes import Axes, Plot, add_legend, color, dot_size, ink, name_axes, new_axes, span_around
 from .points import Predictor, predict, read_points
 
