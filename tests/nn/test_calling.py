@@ -1,5 +1,6 @@
 """However a Module is defined and called, its input is read as by `forward` and `model(X)`."""
 
+import functools
 import pickle
 
 import numpy as np
@@ -65,6 +66,16 @@ def assigned():
     return model
 
 
+class Decorated(Usual):
+    forward = functools.wraps(Usual.forward)(lambda self, x: Usual.forward(self, x))
+
+
+def delegating():
+    model, other = Usual(), Usual()
+    other.layer, model.forward = model.layer, other.forward
+    return model
+
+
 def called(model):
     return model
 
@@ -75,7 +86,8 @@ def directly(model):
 
 WAYS = [
     *((make, called) for make in (Usual, OwnCall, Both, Upwards, Alias, Mixed, Patched, assigned)),
-    *((make, directly) for make in (Usual, Both, Upwards, Alias, Mixed)),
+    *((make, called) for make in (Decorated, delegating)),
+    *((make, directly) for make in (Usual, Both, Upwards, Alias, Mixed, Decorated)),
 ]
 
 

@@ -3,27 +3,34 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from types import MethodType
+from typing import Any, cast
 
 from ..data.schema import NO_DATA, as_in_fit
 from ..value import set_recording, updating, writing
 
 Method = Callable[..., Any]
 
+_behind: dict[Method, Method] = {}  # each entrance, with the method that it leads to
+
 
 def add_entrances(cls: type) -> None:
     """Wrap a class's `forward`, and its `__call__` if that is not Module's own."""
     for name in "forward", "__call__":
         method = inspect.getattr_static(cls, name)  # which may come from a plain mixin
-        is_bare = inspect.isfunction(method) and not hasattr(method, "is_an_entrance")
+        is_bare = inspect.isfunction(method) and method not in _behind
         if is_bare and method.__module__ != f"{__package__}.module":
             setattr(cls, name, _entrance(method))
 
 
 def forward_of(model: Any) -> Method:
     """Its `forward` behind an entrance, even if it was assigned after the class was made."""
-    forward: Method = model.forward
-    return forward if hasattr(forward, "is_an_entrance") else functools.partial(_enter_late, model)
+    bare = _behind.get(type(model).forward)
+    if bare is None or "forward" in vars(model):
+        return functools.partial(_enter_late, model)
+    if writing.get() or updating.get() or model.data_schema is not NO_DATA:
+        return cast(Method, model.forward)
+    return MethodType(bare, model)  # the entrance would do nothing, so save its time
 
 
 def _entrance(method: Method) -> Method:
@@ -42,7 +49,7 @@ def _entrance(method: Method) -> Method:
                 return method(self, *args, **keywords)
         return method(self, *args, **keywords)
 
-    vars(enter)["is_an_entrance"] = True
+    _behind[enter] = method
     return enter
 
 
