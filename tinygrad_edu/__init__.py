@@ -28,7 +28,7 @@ from .value import (
     where,
 )
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Value", "Op", "no_grad", "stack", "concatenate", "where", "maximum", "minimum",
     "grad", "jacobian", "gradcheck", "explain", "to_code", "check_engine",
