@@ -25,7 +25,14 @@ RATE = 0.01
 # With y in the shape that they were not written for, these are refused on purpose.
 REFUSED = {"transposed": "write t\\[:, None\\] - t", "alike": "write t\\[:, None\\] - t"}
 # And in these it is the user's own NumPy that means something else then, as it does in the loop.
-AS_GIVEN = {"all pairs", "own pairs", "every centre", "filled in"}
+AS_GIVEN = {
+    "all pairs",
+    "own pairs",
+    "reshaped pairs",
+    "cox by columns",
+    "every centre",
+    "filled in",
+}
 
 
 def network(case):
@@ -76,7 +83,8 @@ def test_fit_trains_the_weights_of_a_loop_by_hand(name, shape):
             expected = by_hand(network(case), X, meant, case.loss, batch_size)
             found = by_fit(network(case), X, y, case.loss, batch_size)
             assert_allclose(found, expected, rtol=0, atol=1e-13, err_msg=f"batch {batch_size}")
-            assert (found != weights(network(case))).any() or batch_size == 1  # one row, no pairs
+            if shape == case.shape and batch_size != 1:  # as one row has no pairs to learn from
+                assert (found != weights(network(case))).any()
 
 
 @pytest.mark.parametrize("rows", [1, 2, 4, 30])

@@ -181,6 +181,12 @@ LOSSES = {
     "all pairs": numbers("flat", lambda p, t: abs(p - t[None, :]).mean()),
     "area under the curve": numbers("flat", pairs_of_classes, TWO),
     "list": numbers("flat", lambda p, t: -(np.exp(t) * p[:, 0].log_softmax()).mean()),
+    "reshaped pairs": numbers(
+        "flat", lambda p, t: ((p.T - p).softplus() * (t.reshape(-1, 1) > t)).mean()
+    ),
+    "cox by columns": numbers(
+        "flat", lambda p, t: (p.exp() * (t.reshape(-1, 1) >= t)).sum(0).log().mean() - p.mean() / 2
+    ),
     "cox": numbers("flat", cox),
     # Ordinal
     "distance": classes(

@@ -58,10 +58,13 @@ def _is_an_accident(flat: Value, tall: Value, output: Value, t: Array) -> bool:
 
 def refuse_pairs_in_numpy(loss: Loss, result: Value, output: Value, t: Array) -> None:
     """As in p.data - t, which no op sees. A table that is meant is still there for a column t."""
-    if len(t) > 1 and t.shape == (output.size,) and _has_table(result, output):
+    if len(t) > 1 and t.shape == (output.size,) and _tables(result, output):
         few, result = _with_a_column(loss, result, output, t)
-        if not _has_table(result, few):
-            raise ValueError(PAIRS)
+        if not _tables(result, few):
+            # Or it is made of t alone, as t.reshape(-1, 1) > t is. Then no output changes it.
+            extremes = [0 * output + x for x in (min(t.min(), 0), max(t.max(), 1))]
+            if not all(map(same, *(_tables(loss(p, t), p) for p in extremes))):
+                raise ValueError(PAIRS)
 
 
 def refuse_flat_transpose(loss: Loss, result: Value, output: Value, t: Array) -> None:
@@ -85,8 +88,8 @@ def _with_a_column(loss: Loss, result: Value, output: Value, t: Array) -> tuple[
         return output, result
 
 
-def _has_table(result: Value, output: Value) -> bool:
-    return any(x.size >= len(output) ** 2 or x.ndim > 2 for _, x in _given(result, output))
+def _tables(result: Value, output: Value) -> list[Array]:
+    return [x for _, x in _given(result, output) if x.size >= len(output) ** 2 or x.ndim > 2]
 
 
 def _blank_rows(result: Value, output: Value) -> int:
