@@ -1,7 +1,6 @@
 """A small autograd engine on NumPy, for learning and teaching how neural networks train.
 
-Read ops.py and engine.py first. Then read value/value.py, nn/module.py, nn/layers.py, losses.py
-and optim.py, in that order.
+Read ops.py and engine.py first. Then read nn/layers.py, losses.py and optim.py.
 Diagrams and plots are in `tinygrad_edu.viz`.
 """
 

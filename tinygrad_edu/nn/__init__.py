@@ -1,4 +1,4 @@
-"""Networks. Start with module.py and layers.py."""
+"""Networks. Start with layers.py."""
 
 from ..data.outputs import evaluating
 from .dropout import Dropout
