@@ -79,6 +79,8 @@ def lesson(title, name, broken, mended, **shared):
 
 print("Each lesson trains two networks that differ in one setting. The usual settings are:")
 print(in_words(USUAL))
+print("weights_times multiplies the random first weights, and first_biases sets the first biases.")
+print("The indented lines are what `diagnose` says of each network.")
 
 lesson("Raw hours and km", "standardize", False, True, data="orders")
 lesson("All weights 0", "weights_times", 0, 1)
