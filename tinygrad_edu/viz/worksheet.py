@@ -15,9 +15,8 @@ from .labels import MAX_LABEL, text
 from .terms import FOR_SLOPES
 
 KEY_DIGITS = 3, 4  # to which a picture may round an answer
-MANY_DIGITS = (
-    8  # A given gets more only if an answer would else be off by more than its last digit.
-)
+# A weight gets more digits only if an answer would else be off by more than its last one.
+MANY_DIGITS = 8
 LAST_DIGIT = 1e-4  # as a share of the answer
 NOISE = 1e-14  # what rounding makes of a true 0
 ROUNDING = "Round nothing on the way. On the edge of rounding, a last digit may differ."
