@@ -1,7 +1,9 @@
 """However a Module is defined and called, its input is read as by `forward` and `model(X)`."""
 
 import functools
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -148,6 +150,21 @@ def test_other_arguments_and_kinds_of_method_stay_as_they_are():
     assert Static()(2, model=3) == Static.forward(2, model=3) == 6
     assert Static.forward.__doc__ == "Its own words."
     assert Usual.forward.__name__ == "scaled"
+
+
+def test_a_class_that_is_dropped_frees_what_its_forward_holds():
+    def table_of_a_dropped_class():
+        table = np.ones(3)
+
+        class Lookup(Module):
+            def forward(self, ids):
+                return table[ids]
+
+        return weakref.ref(table)
+
+    table = table_of_a_dropped_class()
+    gc.collect()
+    assert table() is None
 
 
 def test_a_model_with_its_own_call_is_saved_and_pickled(tmp_path):

@@ -11,26 +11,24 @@ from ..value import set_recording, updating, writing
 
 Method = Callable[..., Any]
 
-_behind: dict[Method, Method] = {}  # each entrance, with the method that it leads to
-
 
 def add_entrances(cls: type) -> None:
     """Wrap a class's `forward`, and its `__call__` if that is not Module's own."""
     for name in "forward", "__call__":
         method = inspect.getattr_static(cls, name)  # which may come from a plain mixin
-        is_bare = inspect.isfunction(method) and method not in _behind
+        is_bare = inspect.isfunction(method) and method.__code__ is not _ENTER
         if is_bare and method.__module__ != f"{__package__}.module":
             setattr(cls, name, _entrance(method))
 
 
 def forward_of(model: Any) -> Method:
     """Its `forward` behind an entrance, even if it was assigned after the class was made."""
-    bare = _behind.get(type(model).forward)
-    if bare is None or "forward" in vars(model):
+    forward = type(model).forward
+    if getattr(forward, "__code__", None) is not _ENTER or "forward" in vars(model):
         return functools.partial(_enter_late, model)
     if writing.get() or updating.get() or model.data_schema is not NO_DATA:
         return cast(Method, model.forward)
-    return MethodType(bare, model)  # the entrance would do nothing, so save its time
+    return MethodType(forward.__wrapped__, model)  # past the entrance, which would do nothing
 
 
 def _entrance(method: Method) -> Method:
@@ -49,8 +47,9 @@ def _entrance(method: Method) -> Method:
                 return method(self, *args, **keywords)
         return method(self, *args, **keywords)
 
-    _behind[enter] = method
     return enter
 
 
 _enter_late = _entrance(lambda model, /, *args, **keywords: model.forward(*args, **keywords))
+# Every entrance runs this code, and is known by it. A mark would not do, as decorators copy those.
+_ENTER = _enter_late.__code__
