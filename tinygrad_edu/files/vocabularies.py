@@ -27,7 +27,7 @@ def fingerprints(outer: object, prefix: str = "", depth: int = DEPTH) -> dict[st
     """One for each list, dict, array or the like that holds words, by its path."""
     found = {}
     for path, _, _, item in walk(outer, object, lambda x: not is_plain(x), prefix):
-        if isinstance(item, _NO_VOCABULARY) and not _is_alphabet(item):
+        if isinstance(item, _NO_VOCABULARY) and not _looks_like_an_alphabet(item):
             continue
         text = json.dumps(_as_lists(item))
         if '"' in text:
@@ -37,7 +37,7 @@ def fingerprints(outer: object, prefix: str = "", depth: int = DEPTH) -> dict[st
     return found
 
 
-def _is_alphabet(item: object) -> bool:
+def _looks_like_an_alphabet(item: object) -> bool:
     """A string such as "abc". Unlike a name, it is sorted or long, and no letter repeats."""
     if not isinstance(item, str) or len(set(item)) < max(len(item), 3):
         return False
