@@ -73,7 +73,7 @@ class Perceptron:
             warnings.warn(
                 f"The perceptron did not converge: {self.errors[-1]} errors in epoch "
                 f"{len(self.errors)}. If no line separates the classes, use an MLP. Else try more "
-                "epochs, or bring the columns to one scale with Standardize.",
+                "epochs, or bring the columns to one scale: pass Standardize(X)(X) in place of X.",
                 stacklevel=2,
             )
         elif close_calls:
