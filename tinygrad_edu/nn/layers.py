@@ -38,7 +38,7 @@ class Neuron(Module):
     """One neuron, a = f(w·x + b). It gives one number for a sample, or one for each row."""
 
     has_neurons = True  # for its repr and the pictures
-    # This line defines nothing: Module's __call__ runs forward. It only tells an editor that
+    # The next line defines nothing: Module's __call__ runs forward. It only tells an editor that
     # neuron(x) is a Value.
     __call__: Callable[..., Value]
 
